@@ -1,0 +1,1 @@
+"""A workbench for studying how language models deliberate and negotiate."""

@@ -1,0 +1,50 @@
+"""The base of everything that a user writes by hand: games, settings and configuration."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, StringConstraints, model_validator
+
+from delibtui.errors import suggest
+
+# Names go into prompts and tables unquoted, so they hold no line breaks or terminal escapes.
+Name = Annotated[
+    str,
+    StringConstraints(
+        strip_whitespace=True, min_length=1, max_length=200, pattern=r"^[^\p{Cc}\p{Zl}\p{Zp}]*$"
+    ),
+]
+
+
+class Strict(BaseModel):
+    """Immutable, with finite numbers. A misspelt key is refused with the nearest real one."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, given: Any) -> Any:
+        if isinstance(given, dict):
+            for key in given:
+                if key not in cls.model_fields:
+                    raise ValueError(f"unknown key {key!r}. {suggest(str(key), cls.model_fields)}")
+        return given
+
+
+def require_distinct(what: str, names: list[str]) -> None:
+    """Replies are matched without regard to case, so names must differ by more than that."""
+    seen: set[str] = set()
+    for name in names:
+        if (folded := fold(name)) in seen:
+            raise ValueError(f"the {what} {name!r} is listed twice")
+        seen.add(folded)
+
+
+def require_known(where: str, what: str, names: Any, known: Any) -> None:
+    for name in names:
+        if name not in known:
+            raise ValueError(f"{where} names the unknown {what} {name!r}. {suggest(name, known)}")
+
+
+def fold(name: str) -> str:
+    """The form in which names are compared: case, spacing and underscores do not count."""
+    return " ".join(name.replace("_", " ").casefold().split())

@@ -1,0 +1,43 @@
+"""Errors that are the user's to fix, worded to name the cause and the remedy."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
+MAX_LISTED_CHOICES = 12
+MAX_LISTED_PROBLEMS = 5
+
+
+class InputError(Exception):
+    """Bad usage or input. The command line prints it and exits with status 2."""
+
+
+def suggest(given: str, choices: Iterable[str]) -> str:
+    """Name the nearest valid choice, and list them all when they are few."""
+    names = list(choices)
+    if not names:
+        return "There are none."
+    by_folded = {name.casefold(): name for name in names}
+    many = len(names) > MAX_LISTED_CHOICES
+    nearest = get_close_matches(given[:200].casefold(), by_folded, 1, cutoff=0 if many else 0.4)
+    guess = f"Did you mean '{by_folded[nearest[0]]}'? " if nearest else ""
+    return (guess if many else f"{guess}Choose from: {', '.join(names)}.").strip()
+
+
+def unknown(what: str, given: str, choices: Iterable[str]) -> InputError:
+    return InputError(f"Unknown {what} {given[:200]!r}. {suggest(given, choices)}")
+
+
+def explain(error: "ValidationError") -> str:
+    """Word a failed validation as `field.path: problem` phrases."""
+    problems = []
+    for problem in error.errors()[:MAX_LISTED_PROBLEMS]:
+        path = ".".join(map(str, problem["loc"]))
+        message = problem["msg"].removeprefix("Value error, ")
+        problems.append(f"{path}: {message}" if path else message)
+    if (more := error.error_count() - len(problems)) > 0:
+        problems.append(f"and {more} more")
+    return "; ".join(problems)

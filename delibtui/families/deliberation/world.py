@@ -1,0 +1,109 @@
+"""The shape that menus and allocations have in common: a public catalog and private holdings."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from delibtui.engine.model import Strict
+from delibtui.families.deliberation.packing import Option, Packing, Plan, Resource
+
+MAX_AMOUNT = 1e9
+MAX_SEATS = 8
+
+Amount = Annotated[int | float, Field(ge=0, le=MAX_AMOUNT)]
+Amounts = Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Holding:
+    """One seat's secrets."""
+
+    share: Amounts
+    private: Amounts
+    values: Amounts
+
+
+@dataclass(frozen=True)
+class Belief:
+    """A picture of the world, true or not. Whatever it leaves out counts as zero."""
+
+    totals: Amounts
+    shares: Mapping[str, Amounts] = field(default_factory=dict)
+    private: Mapping[str, Amounts] = field(default_factory=dict)
+    values: Mapping[str, Amounts] = field(default_factory=dict)
+
+    @classmethod
+    def from_holdings(cls, holdings: Mapping[str, Holding]) -> "Belief":
+        totals: dict[str, float] = {}
+        for holding in holdings.values():
+            for name, amount in holding.share.items():
+                totals[name] = round(totals.get(name, 0) + amount, 9)
+        return cls(
+            totals,
+            shares={seat: holding.share for seat, holding in holdings.items()},
+            private={seat: holding.private for seat, holding in holdings.items()},
+            values={seat: holding.values for seat, holding in holdings.items() if holding.values},
+        )
+
+
+@dataclass(frozen=True)
+class Catalog(ABC):
+    """What every seat knows: who is at the table, what can be chosen and what it needs."""
+
+    seats: tuple[str, ...]
+    items: tuple[str, ...]
+    shared_resources: tuple[str, ...]
+    private_resources: tuple[str, ...]
+    needs: Mapping[Option, Mapping[Resource, float]]
+
+    @abstractmethod
+    def option_values(self, values: Mapping[str, Amounts]) -> dict[Option, float]:
+        """What each option adds to the reward, given each seat's values."""
+
+    @abstractmethod
+    def plan(self, decision: Any) -> Plan:
+        """Read a decision in the form that moves and datasets hold."""
+
+    @abstractmethod
+    def decision(self, plan: Plan) -> Any:
+        """The inverse of `plan`."""
+
+    def packing(self, belief: Belief) -> Packing:
+        stock = {Resource(name): belief.totals.get(name, 0) for name in self.shared_resources}
+        for seat in self.seats:
+            held = belief.private.get(seat, {})
+            stock |= {Resource(name, seat): held.get(name, 0) for name in self.private_resources}
+        return Packing(self.needs, self.option_values(belief.values), stock)
+
+
+class DeliberationGame(Strict):
+    """A game's stored facts, with the best decision and its reward as worked out beforehand."""
+
+    optimum: Annotated[float, Field(gt=0)]
+    best: Any
+
+    @property
+    @abstractmethod
+    def catalog(self) -> Catalog: ...
+
+    @property
+    @abstractmethod
+    def holdings(self) -> Mapping[str, Holding]: ...
+
+    @cached_property
+    def truth(self) -> Belief:
+        return Belief.from_holdings(self.holdings)
+
+    @cached_property
+    def packing(self) -> Packing:
+        return self.catalog.packing(self.truth)
+
+    def require_best_earns_optimum(self) -> None:
+        """Catch an edited game at load time. Only `delib data check` pays for a new solve."""
+        reward = self.packing.reward(self.catalog.plan(self.best))
+        if abs(reward - self.optimum) > 1e-6 * max(1, reward):
+            raise ValueError(f"`best` earns {reward:g}, but `optimum` says {self.optimum:g}")

@@ -1,0 +1,1 @@
+"""Models as players: configuration, the HTTP client and prompting."""
