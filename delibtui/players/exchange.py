@@ -1,0 +1,90 @@
+"""What passes between a model player and its client: requests, replies and failures."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+ReplyMode = Literal["json_schema", "json", "text"]
+
+
+@dataclass(frozen=True)
+class Request:
+    """One question to a model. `messages` holds (role, content) pairs, a user turn first."""
+
+    system: str
+    messages: tuple[tuple[str, str], ...]
+    schema_name: str
+    schema: Mapping[str, Any]
+    temperature: float | None
+    max_tokens: int
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What the server reported; None where it did not say.
+
+    `prompt_tokens` includes the cached ones and `completion_tokens` the reasoning ones.
+    """
+
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    cached_tokens: int | None = None
+    reasoning_tokens: int | None = None
+    cost_usd: float | None = None
+
+
+@dataclass(frozen=True)
+class Completion:
+    """A model's answer, good or bad. `text` has no reasoning blocks and may be empty."""
+
+    text: str
+    finish_reason: str | None
+    truncated: bool
+    filtered: bool
+    usage: Usage
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """One HTTP attempt. `body` is what was sent; `completion` is None if the attempt failed."""
+
+    body: dict[str, Any]
+    reply_mode: str
+    http_status: int | None
+    raw_reply: str
+    latency_s: float
+    usage: Usage
+    completion: Completion | None
+    error: str | None
+
+
+@dataclass(frozen=True)
+class Wait:
+    """A pause before trying again. `attempt` counts the failures so far, from 1."""
+
+    player: str
+    cause: str
+    seconds: float
+    attempt: int
+
+
+class TransportError(Exception):
+    """This request failed for good. Its episode fails, and can resume later."""
+
+
+class EndpointError(Exception):
+    """Nothing sent to this endpoint can work, so the run stops."""
+
+    def __init__(self, message: str, answered_before: bool = False) -> None:
+        super().__init__(message)
+        self.answered_before = answered_before
+
+
+class Stopped(Exception):
+    """The run was told to stop before a call or during a wait."""
+
+
+def encode_body(body: Mapping[str, Any]) -> bytes:
+    """The bytes that go on the wire for this body."""
+    return json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
