@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 ReplyMode = Literal["json_schema", "json", "text"]
+TokenCapParameter = Literal["max_tokens", "max_completion_tokens"]
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Completion:
     truncated: bool
     filtered: bool
     usage: Usage
+    reasoning: str = ""  # the model's thinking, which no other seat may see
 
 
 @dataclass(frozen=True)

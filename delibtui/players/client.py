@@ -1,0 +1,254 @@
+"""Calls one model from many threads: records each attempt, retries, and adapts to refusals."""
+
+import random
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from tenacity import RetryCallState, Retrying, retry_if_result
+
+from delibtui.players.dialect import Dialect
+from delibtui.players.exchange import (
+    Completion,
+    EndpointError,
+    Exchange,
+    ReplyMode,
+    Request,
+    Stopped,
+    TransportError,
+    Wait,
+    encode_body,
+)
+from delibtui.players.faults import Fault, Kind, classify
+from delibtui.players.models import ModelSpec
+from delibtui.players.replies import NotACompletion, parse_reply, read_completion, read_usage
+from delibtui.players.wire import Received, Wire
+
+FIRST_BACKOFF_S = 0.5
+MAX_BACKOFF_S = 30.0
+MAX_RETRY_AFTER_S = 120.0
+SLOW_START_NOTICE_S = 10.0
+
+# Where the URL is probably wrong, the user should hear of it after this long.
+_FIRST_CONTACT_S = 1.4
+# A call that timed out may still be billed, so it is not repeated as freely as others.
+_MAX_TIMEOUTS = 3
+# No context window is so small, so a lower count says nothing about overflow.
+_MIN_WINDOW_TOKENS = 1000
+
+_FINAL_KINDS = {Kind.REFUSED, Kind.HOPELESS_REQUEST, Kind.HOPELESS_ENDPOINT}
+_SILENT_KINDS = {Kind.UNREACHABLE, Kind.DROPPED, Kind.TIMED_OUT}
+_SETTINGS = ("max_tokens", "max_completion_tokens", "temperature", "enable_thinking")
+
+
+@dataclass
+class _Tally:
+    """How one request has fared so far."""
+
+    completions_seen: int
+    started: float = field(default_factory=time.monotonic)
+    attempts: int = 0
+    failures: int = 0
+    timeouts: int = 0
+
+
+class ModelClient:
+    """One for each player, shared by all threads. `notify` is told each piece of news once."""
+
+    def __init__(
+        self, spec: ModelSpec, stop: threading.Event, notify: Callable[[str], None]
+    ) -> None:
+        self.spec = spec
+        self.on_wait: Callable[[Wait], None] | None = None
+        self._stop = stop
+        self._notify = notify
+        self._wire = Wire(spec)
+        self._lock = threading.Lock()
+        self._dialect = Dialect(spec.reply_mode, spec.token_cap_parameter)
+        self._completions = 0
+        self._slow_start_timer: threading.Timer | None = None
+        self._most_prompt_tokens = 0
+        self._chars_at_most_tokens = 0
+        self._warned_of_overflow = False
+
+    @property
+    def reply_mode(self) -> ReplyMode:
+        return self._dialect.reply_mode
+
+    def complete(self, request: Request, record: Callable[[Exchange], None]) -> Completion:
+        """Get the model's answer, passing every HTTP attempt to `record` as soon as it ends.
+
+        Raises TransportError, EndpointError or Stopped.
+        """
+        tally = _Tally(self._completions)
+        retrying = Retrying(
+            retry=retry_if_result(lambda outcome: self._should_retry(outcome, tally)),
+            wait=_wait_s,
+            before_sleep=self._announce_wait,
+            sleep=self._sleep,
+        )
+        outcome = retrying(self._ask, request, record, tally)
+        if isinstance(outcome, Fault):
+            raise self._give_up(outcome, tally)
+        return outcome
+
+    def close(self) -> None:
+        if self._slow_start_timer is not None:
+            self._slow_start_timer.cancel()
+        self._wire.close()
+
+    def _ask(
+        self, request: Request, record: Callable[[Exchange], None], tally: _Tally
+    ) -> Completion | Fault:
+        """One try, repeated at once for as long as a refusal suggests another form."""
+        while True:
+            if self._stop.is_set():
+                raise Stopped
+            dialect = self._dialect
+            tally.attempts += 1
+            outcome = self._attempt(dialect, request, record)
+            if isinstance(outcome, Completion):
+                self._note_completion(request, outcome)
+                return outcome
+            if outcome.kind is not Kind.REFUSED or not self._adapt(dialect, outcome, request):
+                return outcome
+
+    def _attempt(
+        self, dialect: Dialect, request: Request, record: Callable[[Exchange], None]
+    ) -> Completion | Fault:
+        body = dialect.body(self.spec, request)
+        timer = self._slow_start_timer or self._start_timer()
+        received = self._wire.post(encode_body(body))
+        if not timer.finished.is_set():
+            timer.cancel()
+        outcome = self._read(received)
+        if isinstance(outcome, Completion):
+            usage, completion, error = outcome.usage, outcome, None
+        else:
+            usage, completion, error = read_usage(parse_reply(received.text)), None, outcome.cause
+        record(
+            Exchange(
+                body=body,
+                reply_mode=dialect.reply_mode,
+                http_status=received.status,
+                raw_reply=received.text,
+                latency_s=received.latency_s,
+                usage=usage,
+                completion=completion,
+                error=error,
+            )
+        )
+        return outcome
+
+    def _read(self, received: Received) -> Completion | Fault:
+        try:
+            # A whole answer is paid for, so it counts even if the connection then broke.
+            return read_completion(received.text)
+        except NotACompletion as reason:
+            return received.fault or classify(
+                self.spec, received.status or 0, received.text, received.headers, str(reason)
+            )
+
+    def _adapt(self, refused: Dialect, fault: Fault, request: Request) -> bool:
+        """Move on from a refused form. True if there is now another to try."""
+        with self._lock:
+            if self._dialect != refused:
+                return True  # another thread got there first
+            if (step := refused.after_refusal(fault.complaint, request)) is None:
+                return False
+            self._dialect, change = step
+        self._say(f"{change} ({fault.cause}).")
+        return True
+
+    def _should_retry(self, outcome: Completion | Fault, tally: _Tally) -> bool:
+        if isinstance(outcome, Completion) or outcome.kind in _FINAL_KINDS:
+            return False
+        # A rate limit that lets other calls through is a queue, not an outage.
+        if outcome.kind is Kind.RATE_LIMITED and self._completions > tally.completions_seen:
+            tally.failures = 0
+        tally.completions_seen = self._completions
+        tally.failures += 1
+        tally.timeouts += outcome.kind is Kind.TIMED_OUT
+        looks_misaddressed = (
+            outcome.kind is Kind.UNREACHABLE and not self._wire.has_connected
+        ) or (outcome.kind is Kind.WEB_PAGE and not self._completions)
+        if looks_misaddressed and time.monotonic() - tally.started > _FIRST_CONTACT_S:
+            return False
+        return tally.failures <= self.spec.retries and tally.timeouts < _MAX_TIMEOUTS
+
+    def _give_up(self, fault: Fault, tally: _Tally) -> EndpointError | TransportError:
+        answered_before = self._completions > 0
+        if fault.kind is Kind.REFUSED and not answered_before:
+            named = [name for name in (*self.spec.extra, *_SETTINGS) if name in fault.complaint]
+            if named:  # every request carries the same settings
+                fix = f"Correct {named[0]} in the run's settings or in config.toml."
+                fault = replace(fault, kind=Kind.HOPELESS_ENDPOINT, fix=fix)
+        tries = f" (tried {tally.attempts} times)" if tally.attempts > 1 else ""
+        message = self._wire.scrub(
+            f"{self.spec.player} at {self.spec.base_url}: {fault.cause}{tries}. {fault.fix}"
+        )
+        if (
+            fault.kind is Kind.HOPELESS_ENDPOINT
+            or (fault.kind in _SILENT_KINDS and not self._wire.has_answered)
+            or (fault.kind is Kind.WEB_PAGE and not answered_before)
+        ):
+            return EndpointError(message, answered_before)
+        return TransportError(message)
+
+    def _announce_wait(self, state: RetryCallState) -> None:
+        if self.on_wait is not None and not self._stop.is_set():
+            cause = _last_fault(state).cause
+            self.on_wait(Wait(self.spec.player, cause, state.upcoming_sleep, state.attempt_number))
+
+    def _sleep(self, seconds: float) -> None:
+        if self._stop.wait(seconds):
+            raise Stopped
+
+    def _start_timer(self) -> threading.Timer:
+        """A hung server looks like a slow model, so say that we are waiting, but go on."""
+        with self._lock:
+            if self._slow_start_timer is None:
+                news = (
+                    f"no reply yet from {self.spec.base_url}; "
+                    f"waiting up to {self.spec.timeout_s:g} s (timeout_s in config.toml)."
+                )
+                self._slow_start_timer = threading.Timer(SLOW_START_NOTICE_S, self._say, [news])
+                self._slow_start_timer.daemon = True
+                self._slow_start_timer.start()
+            return self._slow_start_timer
+
+    def _note_completion(self, request: Request, completion: Completion) -> None:
+        """Count it, and watch for a server that silently drops what overflows its window."""
+        tokens = completion.usage.prompt_tokens or 0
+        chars = len(request.system) + sum(len(content) for _, content in request.messages)
+        with self._lock:
+            self._completions += 1
+            if tokens > self._most_prompt_tokens:
+                self._most_prompt_tokens, self._chars_at_most_tokens = tokens, chars
+            # The margin allows for prompts that differ in how densely they tokenise.
+            has_outgrown = chars > 1.5 * self._chars_at_most_tokens
+            if tokens < _MIN_WINDOW_TOKENS or not has_outgrown or self._warned_of_overflow:
+                return
+            self._warned_of_overflow = True
+        self._say(
+            f"prompts are growing but prompt_tokens stays at or under {self._most_prompt_tokens}, "
+            "so the server is probably dropping part of them. Raise its context window "
+            "(OLLAMA_CONTEXT_LENGTH for Ollama)."
+        )
+
+    def _say(self, news: str) -> None:
+        self._notify(self._wire.scrub(f"{self.spec.player}: {news}"))
+
+
+def _last_fault(state: RetryCallState) -> Fault:
+    assert state.outcome is not None
+    fault: Fault = state.outcome.result()
+    return fault
+
+
+def _wait_s(state: RetryCallState) -> float:
+    backoff_s = min(FIRST_BACKOFF_S * 2.0 ** min(state.attempt_number - 1, 20), MAX_BACKOFF_S)
+    asked_s = min(_last_fault(state).retry_after_s or 0, MAX_RETRY_AFTER_S)
+    # Jitter only lengthens a wait, so that we never come back sooner than the server asked.
+    return max(asked_s, backoff_s) * random.uniform(1, 1.3)

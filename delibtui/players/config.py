@@ -1,0 +1,224 @@
+"""config.toml: endpoints and named models. No error here quotes a value, which could be a key."""
+
+import json
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Self, get_args
+
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
+
+from delibtui.engine.model import Name, Strict
+from delibtui.errors import InputError, explain, suggest
+from delibtui.players.credentials import parse_address
+from delibtui.players.exchange import ReplyMode, TokenCapParameter
+from delibtui.players.presets import DEFAULT_ENDPOINT, PRESETS
+
+DEFAULT_CONFIG_PATH = Path("config.toml")
+
+_KEY_ENTRY = re.compile(r"(?:\w+_)?api[_-]?key|authorization", re.IGNORECASE)
+_NOT_IN_EXTRA = {
+    "model": "set model under [models.NAME]",
+    "temperature": "set temperature under [models.NAME]",
+    "max_tokens": "set max_tokens under [models.NAME]",
+    "max_completion_tokens": "set max_tokens under [models.NAME]",
+    "response_format": "set reply_mode instead",
+    "messages": "the game writes them",
+    "stream": "replies are not streamed",
+}
+
+
+def _one_of(literal: Any) -> BeforeValidator:
+    def check(given: Any) -> Any:
+        if given not in get_args(literal):
+            raise ValueError(f"not a valid choice. {suggest(str(given), get_args(literal))}")
+        return given
+
+    return BeforeValidator(check)
+
+
+def _check_url(url: str) -> str:
+    parse_address(url)
+    return url.strip()
+
+
+def _check_variable_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+        raise ValueError('must be the name of a variable, such as "MY_API_KEY", not the key')
+    return name
+
+
+def _check_extra(extra: dict[str, Any]) -> dict[str, Any]:
+    for key, advice in _NOT_IN_EXTRA.items():
+        if key in extra:
+            raise ValueError(f"cannot hold {key!r}: {advice}")
+    try:
+        json.dumps(extra, allow_nan=False)
+    except (TypeError, ValueError):
+        raise ValueError("is sent as JSON, so it cannot hold a date, a time, inf or nan") from None
+    return extra
+
+
+_Extra = Annotated[dict[str, Any], AfterValidator(_check_extra)]
+_ReplyMode = Annotated[ReplyMode, _one_of(ReplyMode)]
+
+
+class EndpointConfig(Strict):
+    """A server of one's own, or changes to the preset of the same name."""
+
+    base_url: Annotated[str, AfterValidator(_check_url)] | None = Field(None, repr=False)
+    api_key_env: Annotated[str, AfterValidator(_check_variable_name)] | None = Field(
+        None, repr=False
+    )
+    reply_mode: _ReplyMode | None = None
+    token_cap_parameter: Annotated[TokenCapParameter, _one_of(TokenCapParameter)] | None = None
+    timeout_s: float = Field(600, gt=0, le=86_400)
+    retries: int = Field(8, ge=0, le=1000)
+    extra: _Extra = Field(default_factory=dict)
+
+
+class Prices(Strict):
+    """US dollars for a million tokens. Cached tokens cost as much as others unless stated."""
+
+    prompt: float = Field(ge=0)
+    completion: float = Field(ge=0)
+    cached: float | None = Field(None, ge=0)
+
+
+class ModelConfig(Strict):
+    """A player by name. `model` is the id that is sent, and defaults to that name."""
+
+    model: Name | None = None
+    endpoint: Name | None = None
+    temperature: float | None = Field(None, ge=0)
+    max_tokens: int | None = Field(None, gt=0)
+    reply_mode: _ReplyMode | None = None
+    extra: _Extra = Field(default_factory=dict)
+    usd_per_million_tokens: Prices | None = None
+
+
+class Config(Strict):
+    endpoints: dict[Name, EndpointConfig] = Field(default_factory=dict)
+    models: dict[Name, ModelConfig] = Field(default_factory=dict)
+
+    @property
+    def endpoint_names(self) -> list[str]:
+        return list(dict.fromkeys([*self.endpoints, *PRESETS, DEFAULT_ENDPOINT]))
+
+    @model_validator(mode="after")
+    def _check_names(self) -> Self:
+        built_in = [*PRESETS, DEFAULT_ENDPOINT]
+        for name, endpoint in self.endpoints.items():
+            if name == "bot" or ":" in name:
+                raise ValueError(f"endpoints.{name}: a name cannot be 'bot' or hold a colon")
+            if endpoint.base_url is None and name not in built_in:
+                raise ValueError(
+                    f"endpoints.{name}: needs a base_url, as it is not a preset. "
+                    + suggest(name, built_in)
+                )
+        for name, model in self.models.items():
+            if name.startswith("bot:"):
+                raise ValueError(f"models.{name}: names that start with 'bot:' are for bots")
+            if model.endpoint is not None and model.endpoint not in self.endpoint_names:
+                raise ValueError(
+                    f"models.{name}.endpoint: is neither a preset nor an [endpoints.NAME] table. "
+                    + suggest(model.endpoint, self.endpoint_names)
+                )
+        return self
+
+
+def load_config(path: Path | None = None) -> Config:
+    """Read `path`, else $DELIB_CONFIG, else ./config.toml, which alone may be missing."""
+    named = path or os.environ.get("DELIB_CONFIG")
+    path = Path(named).expanduser() if named else DEFAULT_CONFIG_PATH
+    if not named and not path.exists():
+        return Config()
+    # `from None` throughout: the original errors carry the file's contents.
+    try:
+        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"Cannot read the config file {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}.") from None
+    _refuse_keys(tables, f"{path}: ")
+    try:
+        return Config.model_validate(tables, strict=True)
+    except ValidationError as error:
+        raise InputError(f"{path}: {explain(error)}") from None
+
+
+def _refuse_keys(table: dict[str, Any], where: str) -> None:
+    for name, value in table.items():
+        if isinstance(value, dict):
+            _refuse_keys(value, f"{where}{name}.")
+        elif _KEY_ENTRY.fullmatch(name):
+            raise InputError(
+                f"{where}{name}: keys do not belong in this file. Put the key in .env or the "
+                'environment, and name its variable under [endpoints.NAME]: api_key_env = "MY_KEY".'
+            )
+
+
+_STARTER_HEADER = """\
+# Endpoints and named models for delib. Everything here is optional: presets such as
+# openai:gpt-4.1-mini or ollama:qwen3:8b work without it, and any other model id goes to
+# API_BASE_URL with API_KEY. Keys belong in .env or the environment, never in this file.
+# Check a player with: delib doctor
+"""
+
+_STARTER_TABLES: list[tuple[str, dict[str, Any]]] = [
+    (
+        "A server of your own, used as `-m lab:MODEL`. If it needs a key, add the name of the\n"
+        'variable that holds it: api_key_env = "LAB_API_KEY". reply_mode is json_schema, json or\n'
+        "text, and steps down by itself if the server refuses it.",
+        {
+            "endpoints": {
+                "lab": {
+                    "base_url": "http://localhost:8000/v1",
+                    "reply_mode": "json_schema",
+                    "timeout_s": 600,
+                    "retries": 8,
+                }
+            }
+        },
+    ),
+    (
+        "A named model, used as `-m lab-qwen`. What is under extra joins each request body.",
+        {
+            "models": {
+                "lab-qwen": {
+                    "endpoint": "lab",
+                    "model": "Qwen/Qwen3-32B",
+                    "temperature": 0.7,
+                    "max_tokens": 4096,
+                    "extra": {"chat_template_kwargs": {"enable_thinking": False}},
+                }
+            }
+        },
+    ),
+    (
+        "A model at a preset provider. Prices let --budget-usd work; check these example figures.",
+        {
+            "models": {
+                "mini": {
+                    "endpoint": "openai",
+                    "model": "gpt-4.1-mini",
+                    "usd_per_million_tokens": {"prompt": 0.4, "completion": 1.6, "cached": 0.1},
+                }
+            }
+        },
+    ),
+]
+
+
+def starter_config() -> str:
+    """The text of a commented config.toml that loads as it is."""
+    import tomli_w
+
+    sections = [
+        "".join(f"# {line}\n" for line in comment.splitlines()) + tomli_w.dumps(tables)
+        for comment, tables in _STARTER_TABLES
+    ]
+    return "\n".join([_STARTER_HEADER, *sections])

@@ -1,0 +1,205 @@
+"""Why an attempt failed and what can be done about it. Pure."""
+
+import json
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from enum import Enum, auto
+from typing import Any
+
+from delibtui.players.models import ModelSpec
+from delibtui.players.replies import as_table, find_error, parse_reply
+
+MAX_QUOTED_CHARS = 300
+_MAX_SEARCHED_CHARS = 4000
+
+
+class Kind(Enum):
+    PASSING = auto()
+    RATE_LIMITED = auto()
+    UNREACHABLE = auto()
+    DROPPED = auto()
+    TIMED_OUT = auto()
+    WEB_PAGE = auto()
+    REFUSED = auto()  # the request's form was refused; another form may work
+    HOPELESS_REQUEST = auto()
+    HOPELESS_ENDPOINT = auto()
+
+
+@dataclass(frozen=True)
+class Fault:
+    kind: Kind
+    cause: str
+    fix: str = ""
+    complaint: str = ""  # the server's own words and codes, in lower case, for matching
+    retry_after_s: float | None = None
+
+
+_SPENT_CODES = {
+    "insufficient_quota",
+    "credit_balance_exhausted",
+    "organization_spend_limit_exceeded",
+    "project_spend_limit_exceeded",
+    "organization_usage_limit_exceeded",
+    "enforced_spend_limit_reached",
+}
+_SPENT = re.compile(r"credit balance is too low|reached your specified .{0,20}usage limit")
+_SPENT_FOR_TODAY = re.compile(r'"quotaId":\s*"[^"]*PerDay|limit: 0(?!\.?\d)')
+_BAD_KEY = re.compile(r"(?:invalid|incorrect|valid)[ _]api[ _]key|api[ _]key.(?:not valid|invalid)")
+_UNKNOWN_MODEL = re.compile(
+    r"model_not_found|(?:invalid|unknown|no such|not a valid)[ _]model|model not exist"
+    r"|model\b.{0,120}\b(?:does not exist|not found|decommissioned)|model identifier is invalid"
+)
+_TOO_LONG = re.compile(
+    r"context[ _](?:length|size|window)|maximum context|(?:prompt|input) is too long"
+    r"|request too large|input token count|range of input length|reduce the length"
+)
+_TEMPLATE = re.compile(r"roles must alternate|system role not supported")
+_DELAY_IN_TEXT = re.compile(r'(?:retry in |try again in |"retryDelay":\s*")([\d.]+)(ms|s)\b')
+
+
+def classify(
+    spec: ModelSpec, status: int, raw_reply: str, headers: Mapping[str, str], unreadable: str
+) -> Fault:
+    """Judge an HTTP reply that is no completion. `unreadable` is the reader's reason."""
+    reply = parse_reply(raw_reply)
+    error = find_error(reply) or ({} if "choices" in reply else reply)
+    fields = as_table(error)
+    is_page = not reply and raw_reply.lstrip().startswith("<")
+    if is_page:
+        title = re.search(r"<title>([^<]*)", raw_reply, re.IGNORECASE)
+        said = "a web page" + (f" titled {title[1]!r}" if title else "")
+    else:
+        said = _describe(error) if reply else raw_reply
+    said = said[:_MAX_SEARCHED_CHARS]
+    if status < 300 and not is_page and not find_error(reply):
+        said = f"{unreadable}: {said}" if said.strip() else unreadable
+    cause = f"HTTP {status}: {one_line(said) or 'no explanation'}"
+    codes = {str(fields.get(name) or "") for name in ("code", "type")}
+    codes.add(str(as_table(fields.get("details")).get("error_code") or ""))
+    complaint = " ".join([said, *sorted(codes), str(fields.get("param") or "")]).lower()
+
+    if status < 300:
+        if is_page:
+            return Fault(Kind.WEB_PAGE, cause, _url_fix(spec))
+        status = _status_inside(codes)
+    kind, fix = _judge(spec, status, complaint, codes, raw_reply)
+    return Fault(kind, cause, fix, complaint, retry_after_s(headers, raw_reply, datetime.now(UTC)))
+
+
+def _judge(
+    spec: ModelSpec, status: int, complaint: str, codes: set[str], raw_reply: str
+) -> tuple[Kind, str]:
+    if spec.provider == "dashscope":
+        codes = codes - {"insufficient_quota"}  # its name for the per-minute token limit
+    if status == 402 or codes & _SPENT_CODES or _SPENT.search(complaint):
+        return Kind.HOPELESS_ENDPOINT, "Add credit or raise the account's spending limit."
+    if status == 429:
+        if _SPENT_FOR_TODAY.search(raw_reply):
+            return Kind.HOPELESS_ENDPOINT, "Wait for the daily quota to renew, or raise it."
+        if "request too large" in complaint:
+            return Kind.HOPELESS_REQUEST, "Lower max_tokens, or raise the account's rate limit."
+        return Kind.RATE_LIMITED, "Lower --workers or --per-model."
+    if status == 403 and re.search(r"moderation|flagged", complaint):
+        return Kind.HOPELESS_REQUEST, "The provider's moderation blocks this prompt."
+    if status in (401, 403) or (status < 500 and _BAD_KEY.search(complaint)):
+        return Kind.HOPELESS_ENDPOINT, _key_fix(spec)
+    if status == 413 or _TOO_LONG.search(complaint):
+        return Kind.HOPELESS_REQUEST, "Use a longer context window, or lower max_tokens."
+    if (status < 500 and _UNKNOWN_MODEL.search(complaint)) or (
+        status == 404 and "model" in complaint
+    ):
+        fix = f"Check that this server offers the model {spec.model!r}.{spec.suggestion}"
+        return Kind.HOPELESS_ENDPOINT, fix
+    if 300 <= status < 400:
+        fix = "Redirects are not followed, as they could take the key elsewhere. Set the final URL."
+        return Kind.HOPELESS_ENDPOINT, fix
+    if status in (404, 405, 410, 501):
+        return Kind.HOPELESS_ENDPOINT, _url_fix(spec)
+    if status == 407:
+        return Kind.HOPELESS_ENDPOINT, "Check the login in HTTPS_PROXY or HTTP_PROXY."
+    # A chat template that raises comes back as 500 from some servers.
+    if status in (400, 422) or _TEMPLATE.search(complaint):
+        return Kind.REFUSED, "Check this model's settings in config.toml."
+    if 400 <= status < 498 and status not in (408, 409, 425):
+        return Kind.HOPELESS_REQUEST, "Check this model's settings in config.toml."
+    return Kind.PASSING, "Try again when the server has recovered."
+
+
+def _status_inside(codes: set[str]) -> int:
+    """The status that an error sent with status 200 stands for."""
+    for code in sorted(codes):
+        if re.fullmatch(r"[45]\d\d", code):
+            return int(code)
+    if codes & {"rate_limit_exceeded", "rate_limit_error", "slow_down"}:
+        return 429
+    if codes & {"invalid_api_key", "authentication_error"}:
+        return 401
+    return 400 if codes & {"invalid_request_error", "model_not_found"} else 500
+
+
+def _key_fix(spec: ModelSpec) -> str:
+    if spec.address.login:
+        return "Check the user name and password in the base URL."
+    if spec.api_key is not None:
+        return f"Check the key in {spec.key_variable}, and that it may use this model."
+    if spec.key_variable is not None:
+        return f"No key was sent: set {spec.key_variable} where this URL is set."
+    return f"No key was sent: set api_key_env under [endpoints.{spec.endpoint}] in config.toml."
+
+
+def _url_fix(spec: ModelSpec) -> str:
+    if spec.base_url.endswith("/v1"):
+        return f"Check the base URL and the model id {spec.model!r}.{spec.suggestion}"
+    return "Check the base URL; most end in /v1."
+
+
+def _describe(error: Any, depth: int = 0) -> str:
+    """The words of an error in any of its shapes, without the request that some quote back."""
+    if depth > 5 or not error:
+        return ""
+    if isinstance(error, list):
+        return "; ".join(_describe(part, depth + 1) for part in error)
+    if not isinstance(error, dict):
+        return str(error)
+    if isinstance(location := error.get("loc"), list):
+        return f"{'.'.join(map(str, location))}: {error.get('msg')} ({error.get('type')})"
+    # OpenRouter keeps the provider's own error in metadata.raw.
+    parts = [error.get("message"), error.get("detail"), as_table(error.get("metadata")).get("raw")]
+    words = [_describe(part, depth + 1) for part in parts if part]
+    return ": ".join(words) or json.dumps(error)
+
+
+def one_line(text: str) -> str:
+    """A server's words made safe for a terminal: short, with no control characters."""
+    words = "".join(char if char.isprintable() else " " for char in text).split()
+    line = " ".join(words).rstrip(".")
+    return line if len(line) <= MAX_QUOTED_CHARS else line[:MAX_QUOTED_CHARS] + "…"
+
+
+def retry_after_s(headers: Mapping[str, str], raw_reply: str, now: datetime) -> float | None:
+    """How long the server asked us to wait, from the first usable hint."""
+    header = headers.get("retry-after", "")
+    hints = [_number(headers.get("retry-after-ms", "")) / 1000, _number(header)]
+    hints.append(_seconds_until(header, now))
+    if found := _DELAY_IN_TEXT.search(raw_reply):
+        hints.append(_number(found[1]) / (1000 if found[2] == "ms" else 1))
+    return next((hint for hint in hints if 0 <= hint < math.inf), None)
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan
+
+
+def _seconds_until(http_date: str, now: datetime) -> float:
+    try:
+        moment = parsedate_to_datetime(http_date)
+    except (ValueError, OverflowError):
+        return math.nan
+    return (moment.replace(tzinfo=moment.tzinfo or UTC) - now).total_seconds()
