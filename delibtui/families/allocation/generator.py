@@ -16,6 +16,8 @@ DOMAINS = ("boatyard", "museum", "theatre")
 POOL_SHARE_OF_DEMAND = (0.7, 0.9)
 LEADER_SHARE_OF_POOL = (0.55, 0.65)
 TEAM_SHARE_OF_DEMAND = (0.9, 1.1)  # of each private resource, for a team of average workers
+# When dozens of private limits all bind, proving the optimum takes far longer.
+EXTRA_CAPACITY_AT_LARGEST = 0.35
 VALUE_SPREAD = (0.75, 1.25)
 EFFICIENCY_SPREAD = (0.9, 1.1)
 
@@ -111,11 +113,12 @@ def draw_values(rng: random.Random, worker: Worker, jobs: dict[str, Job]) -> dic
 def draw_capacity(
     rng: random.Random, worker: Worker, jobs: dict[str, Job], seats: int
 ) -> dict[str, float]:
+    slack = 1 + EXTRA_CAPACITY_AT_LARGEST * len(jobs) * seats / (MAX_TASKS * MAX_SEATS)
     capacity: dict[str, float] = {}
     for resource, factor in worker.capacity.items():
         costs = [job.cost.get(resource, 0) for job in jobs.values()]
         # In a large team an even share would be too small for any demanding task.
-        usual = max(sum(costs) / seats, *costs)
+        usual = max(slack * sum(costs) / seats, *costs)
         capacity[resource] = round(usual * factor * rng.uniform(*TEAM_SHARE_OF_DEMAND))
     return capacity
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from delibtui.engine.model import require_distinct
 from delibtui.families.allocation.game import AllocationGame
 from delibtui.families.deliberation.pickles import ALLOCATION_CLASS, Attributes, import_pickles
 
@@ -16,6 +17,7 @@ def import_games(path: Path) -> dict[int, AllocationGame] | None:
 
 
 def convert(paper: Attributes) -> AllocationGame:
+    require_distinct("task", paper["tasks"])
     return AllocationGame.model_validate(
         {
             "optimum": round(paper["max_reward"], OPTIMUM_DECIMALS),

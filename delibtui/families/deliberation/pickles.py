@@ -159,7 +159,7 @@ class Reader:
                 self.memo[len(self.memo)] = stack[-1]
             case "PUT" | "BINPUT" | "LONG_BINPUT" if argument <= len(self.memo) + 1:
                 self.memo[argument] = stack[-1]
-            case "GET" | "BINGET" | "LONG_BINGET":
+            case "GET" | "BINGET" | "LONG_BINGET" if argument in self.memo:
                 stack.append(self.memo[argument])
             case _ if LITERAL_OPCODE.fullmatch(opcode):
                 stack.append(argument)
@@ -224,7 +224,9 @@ class Expander:
             case list():
                 return [self.expand(item, depth) for item in value]
             case dict():
-                return {self.expand(k, depth): self.expand(v, depth) for k, v in value.items()}
+                return pair_up(
+                    [self.expand(part, depth) for pair in value.items() for part in pair]
+                )
             case Call(name="dtype"):
                 return self.expand(value.state[1], depth), self.expand(value.arguments[0], depth)
             case Call(name="scalar"):

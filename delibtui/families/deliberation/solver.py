@@ -1,5 +1,6 @@
 """The best plan for a packing problem: our own search for small ones, HiGHS for the rest."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
@@ -8,10 +9,11 @@ from typing import Any, NamedTuple
 from delibtui.families.deliberation.packing import TOLERANCE, Option, Packing, Plan, Resource
 
 MAX_SEARCH_ITEMS = 40
-MAX_SEARCH_NODES = 50_000  # about as long as HiGHS takes on a small problem
+MAX_SEARCH_NODES = 10_000  # about as long as HiGHS takes on a small problem
 # Nodes rather than seconds, so that a plan does not depend on the speed of the machine.
 MAX_HIGHS_NODES = 1_000
 MAX_HIGHS_RUNS = 10
+CONSTRAINT_DIGITS = 5
 
 UNITS_PER_AMOUNT = 1e9  # the search counts in whole billionths, far finer than TOLERANCE
 
@@ -118,7 +120,7 @@ def solve_with_pulp(packing: Packing, options: list[Option]) -> Solution:
 
     program = pulp.LpProblem("plan", pulp.LpMaximize)
     picks = {o: program.add_variable(f"x{i:05}", cat="Binary") for i, o in enumerate(options)}
-    # HiGHS's tolerances are absolute, so very large and very small numbers are scaled to suit it.
+    # HiGHS's tolerances are absolute, so the values are scaled to suit it.
     top_value = max(packing.values[option] for option in options)
     program += pulp.lpSum(packing.values[o] / top_value * 1000 * x for o, x in picks.items())
     rivals: dict[str, list[Any]] = defaultdict(list)
@@ -127,10 +129,8 @@ def solve_with_pulp(packing: Packing, options: list[Option]) -> Solution:
     for terms in rivals.values():
         program += pulp.lpSum(terms) <= 1
     for resource in packing.shortfall(options):
-        limit = packing.stock.get(resource, 0) + TOLERANCE
-        scale = 1 if 1 <= limit <= 1000 else 1000 / limit
-        uses = (packing.needs[o][resource] * picks[o] for o in users(packing, options, resource))
-        program += pulp.lpSum(uses) * scale <= limit * scale
+        weights, limit = coarsen(packing, users(packing, options, resource), resource)
+        program += pulp.lpSum(weight * picks[o] for o, weight in weights.items()) <= limit
 
     highs = pulp.HiGHS(msg=False, gapRel=0, threads=1, mip_max_nodes=MAX_HIGHS_NODES)
     plan: Plan = ()
@@ -141,11 +141,25 @@ def solve_with_pulp(packing: Packing, options: list[Option]) -> Solution:
         plan = tuple(option for option, pick in picks.items() if (pick.value() or 0) > 0.5)
         if not (lacking := packing.shortfall(plan)):
             return Solution(plan, proven=program.solverModel.getModelStatus().name == "kOptimal")
-        # HiGHS lets through a slight overdraft that we do not: forbid that combination.
+        # The coarse constraints let a slight overdraft through: forbid that combination.
         for resource in lacking:
             culprits = users(packing, plan, resource)
             program += pulp.lpSum(picks[option] for option in culprits) <= len(culprits) - 1
     return Solution(packing.keep_while_fitting(plan), proven=False)
+
+
+def coarsen(
+    packing: Packing, options: list[Option], resource: Resource
+) -> tuple[dict[Option, int], int]:
+    """A resource's constraint in small whole numbers, which every plan that fits still meets.
+
+    Given sums within its own tolerance of the limit, HiGHS can discard plans that do fit.
+    """
+    limit = packing.stock.get(resource, 0) + TOLERANCE
+    scale = 10.0 ** (CONSTRAINT_DIGITS - math.ceil(math.log10(limit)))
+    # The nudges keep a product such as 28.999999999999996 from rounding down.
+    weights = {option: int(packing.needs[option][resource] * scale + 1e-9) for option in options}
+    return weights, int(limit * scale + 1e-6)
 
 
 def users(packing: Packing, options: Iterable[Option], resource: Resource) -> list[Option]:

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from delibtui.engine.model import require_distinct
 from delibtui.families.deliberation.pickles import MENU_CLASS, Attributes, import_pickles
 from delibtui.families.menu.game import MenuGame, Profile
 
@@ -54,6 +55,7 @@ def import_games(path: Path) -> dict[int, MenuGame] | None:
 
 def convert(paper: Attributes) -> MenuGame:
     dishes = paper["dishes"]
+    require_distinct("dish", dishes)
     return MenuGame.model_validate(
         {
             "optimum": round(paper["max_reward"], 6),
