@@ -1,6 +1,6 @@
 """The base of everything that a user writes by hand: games, settings and configuration."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, StringConstraints, model_validator
 
@@ -28,6 +28,15 @@ class Strict(BaseModel):
                 if key not in cls.model_fields:
                     raise ValueError(f"unknown key {key!r}. {suggest(str(key), cls.model_fields)}")
         return given
+
+
+ModelT = TypeVar("ModelT", bound=BaseModel)
+
+
+def edited(model: ModelT, **changes: Any) -> ModelT:
+    """An unvalidated copy that, unlike `model_copy`, carries over no cached property."""
+    fields = {name: getattr(model, name) for name in type(model).model_fields}
+    return type(model).model_construct(**fields | changes)
 
 
 def require_distinct(what: str, names: list[str]) -> None:

@@ -1,0 +1,17 @@
+"""Random draws that depend on where they are made, never on how many came before."""
+
+from dataclasses import dataclass
+from random import Random
+
+
+@dataclass(frozen=True)
+class Dice:
+    seed: int = 0
+    game: int = 0
+    repeat: int = 0
+    # (turn, label) for each fork in this episode's ancestry: draws vary from that turn on.
+    branches: tuple[tuple[int, str], ...] = ()
+
+    def rng(self, turn: int, seat: str | None, purpose: str) -> Random:
+        labels = [label for start, label in self.branches if start <= turn]
+        return Random(repr((self.seed, self.game, self.repeat, labels, turn, seat, purpose)))

@@ -1,0 +1,54 @@
+"""Events, and the view of them that one seat is allowed."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, Literal, TypeVar
+
+from delibtui.engine.prompts import Prompts
+
+# The kinds that the engine and the model player write. Families add their own.
+MOVE = "move"
+FORFEIT = "forfeit"
+OUTCOME = "outcome"
+REASONING = "reasoning"
+INVALID = "invalid"
+TRUNCATED = "truncated"
+
+Move = dict[str, Any]
+Metrics = dict[str, float]
+FactsT = TypeVar("FactsT")
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """One thing that happened. `data` holds JSON values only, so that it reads back unchanged."""
+
+    turn: int
+    seat: str | None  # who caused it; None for the game itself
+    kind: str
+    audience: tuple[str, ...]
+    text: str = ""
+    data: Mapping[str, Any] = field(default_factory=dict)
+    origin: Literal["game", "player"] = "game"  # a player's events are its steps and its move
+
+
+@dataclass(frozen=True)
+class Brief(Generic[FactsT]):
+    """What a seat knows before play: in words for models and people, and as facts for code."""
+
+    rules: str
+    text: str
+    facts: FactsT
+    prompts: Prompts
+
+
+@dataclass(frozen=True)
+class View(Generic[FactsT]):
+    """All that a player ever gets: its brief and the events addressed to it."""
+
+    seat: str
+    brief: Brief[FactsT]
+    events: Sequence[Event]
+
+    def last(self, kind: str) -> Event | None:
+        return next((event for event in reversed(self.events) if event.kind == kind), None)

@@ -1,0 +1,128 @@
+"""What a game family provides. The rest of the product knows families through this alone."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from typing import Any, ClassVar, Generic, TypeVar
+
+from pydantic import BaseModel, Field
+
+from delibtui.engine.dice import Dice
+from delibtui.engine.events import FORFEIT, INVALID, TRUNCATED, Brief, Event, Metrics
+from delibtui.engine.model import Strict
+from delibtui.engine.player import Player, Scaffold, direct
+from delibtui.engine.prompts import Prompts
+from delibtui.engine.script import Script
+from delibtui.errors import InputError
+
+
+class Settings(Strict):
+    """An episode's condition. Each family adds its own settings, and any can be a sweep axis."""
+
+    scaffold: str = Field("direct", description="how a model thinks before it moves")
+    temperature: float | None = Field(0.0, ge=0, description="sampling temperature")
+    max_tokens: int | None = Field(4096, ge=1, description="cap on each reply")
+    seed: int = Field(0, description="seeds every draw that the game and the bots make")
+
+
+GameT = TypeVar("GameT", bound=BaseModel)
+SettingsT = TypeVar("SettingsT", bound=Settings)
+
+
+@dataclass(frozen=True)
+class Setup(Generic[GameT, SettingsT]):
+    game: GameT
+    settings: SettingsT
+    prompts: Prompts
+
+
+@dataclass(frozen=True)
+class TurnMetrics:
+    turn: int
+    seat: str
+    metrics: Metrics
+
+
+class Family(ABC, Generic[GameT, SettingsT]):
+    name: ClassVar[str]
+    # Raise it when the same moves would give other events. Resume and fork refuse a mismatch.
+    rules_version: ClassVar[int]
+    # The metrics that a table shows unless others are asked for, the headline first.
+    headline: ClassVar[tuple[str, ...]]
+    prompts: ClassVar[Prompts]
+    bots: ClassVar[Mapping[str, Player]]
+    scaffolds: ClassVar[Mapping[str, Scaffold]] = {"direct": direct}
+    sizes_type: ClassVar[type[Strict]] = Strict
+    # Where the generator's material comes from; it is written into each generated dataset.
+    source_note: ClassVar[str] = ""
+    # Datasets that others publish: the name they go by, and where to get them.
+    published_datasets: ClassVar[Mapping[str, str]] = {}
+    game_type: type[GameT]
+    settings_type: type[SettingsT]
+
+    @abstractmethod
+    def seats(self, setup: Setup[GameT, SettingsT]) -> tuple[str, ...]: ...
+
+    @abstractmethod
+    def brief(self, setup: Setup[GameT, SettingsT], seat: str) -> Brief[Any]: ...
+
+    @abstractmethod
+    def play(self, setup: Setup[GameT, SettingsT], dice: Dice) -> Script:
+        """The rules, as a deterministic script that does no I/O."""
+
+    @abstractmethod
+    def score(self, setup: Setup[GameT, SettingsT], events: Sequence[Event]) -> Metrics:
+        """A finished episode's metrics, `score` among them. Leave out what is undefined."""
+
+    @abstractmethod
+    def swap_secrets(self, setup: Setup[GameT, SettingsT], seat: str) -> GameT:
+        """The same game as far as `seat` may know, with everything hidden from it changed."""
+
+    @abstractmethod
+    def describe(self, game: GameT) -> str:
+        """The whole game for a person to read, secrets included."""
+
+    def verify(self, setup: Setup[GameT, SettingsT]) -> None:
+        """Raise InputError if this game cannot be played under these settings."""
+
+    def narrow(
+        self, setup: Setup[GameT, SettingsT], seat: str, events: Sequence[Event]
+    ) -> Sequence[Event]:
+        """What a seat still has before it, out of the events addressed to it."""
+        return events
+
+    def turn_metrics(
+        self, setup: Setup[GameT, SettingsT], events: Sequence[Event]
+    ) -> list[TurnMetrics]:
+        return []
+
+    def generate(self, rng: Random, sizes: Any) -> GameT:
+        raise InputError(f"The {self.name} family has no generator. Import or write its games.")
+
+    def import_games(self, path: Path) -> dict[int, GameT] | None:
+        """Another tool's games by number, or None if the path holds none for this family."""
+        return None
+
+    def check(self, game: GameT) -> Metrics:
+        """Verify a game's stored answers, raising InputError, and measure its baselines."""
+        return {}
+
+    def score_decision(self, game: GameT, decision: Any) -> Metrics:
+        raise InputError(f"The {self.name} family cannot score a decision outside an episode.")
+
+    def metrics(self, setup: Setup[GameT, SettingsT], events: Sequence[Event]) -> Metrics:
+        """The family's scores, and the counts that every family shares."""
+        kinds = Counter(event.kind for event in events)
+        return self.score(setup, events) | {
+            "invalid_replies": kinds[INVALID],
+            "truncated_replies": kinds[TRUNCATED],
+            "forfeits": kinds[FORFEIT],
+            "turns": events[-1].turn,
+        }
+
+
+AnyFamily = Family[Any, Any]
+AnySetup = Setup[Any, Any]

@@ -1,0 +1,149 @@
+"""The loop that drives a script. A resume is the same loop, fed the stored events first."""
+
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Executor, wait
+from random import Random
+from typing import Any
+
+from delibtui.engine.dice import Dice
+from delibtui.engine.events import FORFEIT, MOVE, OUTCOME, Event, Move, View
+from delibtui.engine.family import AnyFamily, AnySetup
+from delibtui.engine.journal import Diverged, Journal, Sink
+from delibtui.engine.player import Player
+from delibtui.engine.script import Ask, Tell
+
+
+class SeatTurn:
+    """The engine's side of `Turn`: gathers one seat's steps and move."""
+
+    def __init__(
+        self,
+        number: int,
+        seat: str,
+        ask: Ask,
+        dice: Dice,
+        look: Callable[[Sequence[Event]], View[Any]],
+        stored: list[Event],
+    ) -> None:
+        self.number, self.seat, self.ask = number, seat, ask
+        self._dice, self._look = dice, look
+        self.events = stored
+        self._shown = 0  # a resumed player meets its stored steps again one by one
+        self.on_note: Callable[[], None] = lambda: None
+
+    @property
+    def view(self) -> View[Any]:
+        return self._look(self.events[: self._shown])
+
+    @property
+    def moved(self) -> bool:
+        return bool(self.events) and self.events[-1].kind in (MOVE, FORFEIT)
+
+    @property
+    def move(self) -> Move | None:
+        return dict(self.events[-1].data) if self.events[-1].kind == MOVE else None
+
+    def rng(self, purpose: str) -> Random:
+        return self._dice.rng(self.number, self.seat, purpose)
+
+    def note(self, kind: str, text: str = "", data: Mapping[str, Any] | None = None) -> None:
+        event = Event(self.number, self.seat, kind, (self.seat,), text, data or {}, "player")
+        if self._shown < len(self.events) and self.events[self._shown] == event:
+            self._shown += 1
+            return
+        self.events.append(event)
+        self._shown = len(self.events)
+        self.on_note()
+
+    def take(self, player: Player) -> None:
+        if (move := player(self)) is None:
+            self.note(FORFEIT)
+        else:
+            self.note(MOVE, data=self.ask.parse(move))
+
+
+class Table:
+    """One episode in progress."""
+
+    def __init__(
+        self,
+        family: AnyFamily,
+        setup: AnySetup,
+        players: Mapping[str, Player],
+        dice: Dice,
+        stored: Sequence[Event] = (),
+        sink: Sink | None = None,
+        executor: Executor | None = None,
+    ) -> None:
+        self.family, self.setup, self.players, self.dice = family, setup, players, dice
+        self.seats = family.seats(setup)
+        self.briefs = {seat: family.brief(setup, seat) for seat in self.seats}
+        self.journal = Journal(self.seats, stored, sink)
+        self.executor = executor  # lets the seats of a simultaneous round think at once
+        self.turn = 0
+
+    def play(self) -> list[Event]:
+        script = self.family.play(self.setup, self.dice)
+        answer = None
+        while True:
+            try:
+                step = script.send(answer)
+            except StopIteration as end:
+                self._tell(Tell(self.seats, OUTCOME, end.value.text, end.value.data))
+                self.journal.save()
+                return self.journal.events
+            if isinstance(step, Tell):
+                self._tell(step)
+                answer = None
+            else:
+                answer = self._ask(step)
+
+    def _tell(self, tell: Tell) -> None:
+        event = Event(self.turn, tell.seat, tell.kind, tell.audience, tell.text, tell.data)
+        self.journal.tell(event)
+
+    def _ask(self, asks: Mapping[str, Ask]) -> dict[str, Move | None]:
+        self.turn += 1
+        self.journal.save()
+        turns = [self._open(seat, ask) for seat, ask in asks.items()]
+        waiting = [turn for turn in turns if not turn.moved]
+        if waiting and self.journal.replaying:
+            raise Diverged(f"turn {self.turn} asks {waiting[0].seat} for a move that is not stored")
+        running = {}
+        if self.executor and len(waiting) > 1:
+            running = {t: self.executor.submit(t.take, self.players[t.seat]) for t in waiting}
+        try:
+            # Seat order, not arrival order, so that a transcript never depends on timing.
+            for turn in turns:
+                if turn in running:
+                    running[turn].result()
+                self._record(turn)
+        finally:
+            if running:
+                wait(running.values())
+        return {turn.seat: turn.move for turn in turns}
+
+    def _open(self, seat: str, ask: Ask) -> SeatTurn:
+        seen = self.journal.seen_by[seat]
+        before = len(seen)
+
+        def look(steps: Sequence[Event]) -> View[Any]:
+            events = self.family.narrow(self.setup, seat, [*seen[:before], *steps])
+            return View(seat, self.briefs[seat], events)
+
+        stored = self.journal.take_stored(self.turn, seat)
+        return SeatTurn(self.turn, seat, ask, self.dice, look, stored)
+
+    def _record(self, turn: SeatTurn) -> None:
+        """Add a seat's turn to the journal, playing it first if need be, step by saved step."""
+        self.journal.extend(turn.events)
+        if turn.moved:
+            return
+
+        def save_step() -> None:
+            self.journal.extend(turn.events[-1:])
+            self.journal.save()
+
+        self.journal.save()
+        turn.on_note = save_step
+        turn.take(self.players[turn.seat])

@@ -1,0 +1,48 @@
+"""What a game's script yields and returns."""
+
+from collections.abc import Callable, Generator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from delibtui.engine.events import Move
+from delibtui.engine.schema import Record
+
+
+@dataclass(frozen=True)
+class Tell:
+    """Something happened, and only `audience` learns of it."""
+
+    audience: tuple[str, ...]
+    kind: str
+    text: str = ""
+    data: Mapping[str, Any] = field(default_factory=dict)
+    seat: str | None = None
+
+
+@dataclass(frozen=True)
+class Ask:
+    """A request for one seat's move. Everything in it is shown to that seat."""
+
+    schema: Record
+    prompt: str
+    data: Mapping[str, Any] = field(default_factory=dict)
+    check: Callable[[Move], None] | None = None  # raises IllegalMove for what a schema cannot say
+
+    def parse(self, move: Any) -> Move:
+        parsed = self.schema.parse(move)
+        if self.check:
+            self.check(parsed)
+        return parsed
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How the game ended. It becomes the last event, which every seat sees."""
+
+    text: str
+    data: Mapping[str, Any] = field(default_factory=dict)
+
+
+# Yielding asks takes one turn, and gives back each seat's move, or None where it was forfeited.
+Script = Generator[Tell | Mapping[str, Ask], Any, Outcome]
+Passage = Generator[Tell, Any, None]
