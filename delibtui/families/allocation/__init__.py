@@ -1,0 +1,1 @@
+"""Task allocation: workers and a leader share out tasks under private and public limits."""

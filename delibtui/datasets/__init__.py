@@ -1,0 +1,1 @@
+"""Datasets: named sets of games, as readable JSON files."""

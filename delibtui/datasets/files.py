@@ -1,0 +1,123 @@
+"""Reading and writing one dataset file."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from delibtui.engine.family import AnyFamily
+from delibtui.engine.model import Strict
+from delibtui.errors import InputError, explain
+from delibtui.families import get_family
+
+FORMAT = 1
+MAX_FILE_BYTES = 256 * 2**20
+LINE_WIDTH = 100
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    family: AnyFamily
+    games: Mapping[int, Any]  # by number
+    description: str = ""
+
+    def game(self, number: int) -> Any:
+        if number not in self.games:
+            nearest = min(self.games, key=lambda known: abs(known - number))
+            raise InputError(
+                f"{self.name} has no game {number}: its games are {self.span}. "
+                f"The nearest is {nearest}."
+            )
+        return self.games[number]
+
+    @property
+    def span(self) -> str:
+        return f"{min(self.games)} to {max(self.games)}"
+
+
+class DatasetFile(Strict):
+    format: int = FORMAT
+    family: str
+    description: str = ""
+    games: list[dict[str, Any]]
+
+
+def read_header(path: Path) -> DatasetFile:
+    """The file with its games not yet validated."""
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MB. Split it.")
+        parsed = json.loads(path.read_text("utf-8-sig"), object_pairs_hook=_refuse_repeats)
+        if not isinstance(parsed, dict):
+            raise InputError(f"{path} is not a dataset: it needs an object with family and games.")
+        if isinstance(version := parsed.get("format"), int) and version > FORMAT:
+            raise InputError(f"{path} was written by a newer delib. Upgrade to open it.")
+        return DatasetFile.model_validate(parsed)
+    except ValidationError as error:
+        raise InputError(f"{path} is not a valid dataset: {explain(error)}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON: {error}") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def read_dataset(path: Path) -> Dataset:
+    header = read_header(path)
+    try:
+        family = get_family(header.family.strip().lower())
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    games: dict[int, Any] = {}
+    for position, stored in enumerate(header.games):
+        number = stored.pop("game", position)
+        if type(number) is not int or not 0 <= number < 2**31 or number in games:
+            raise InputError(f"{path}: the game number {number!r} is repeated or not 0, 1, 2...")
+        try:
+            games[number] = family.game_type.model_validate(stored)
+        except ValidationError as error:
+            raise InputError(f"{path}, game {number}: {explain(error)}") from None
+    if not games:
+        raise InputError(f"{path} has no games.")
+    return Dataset(path.stem, family, dict(sorted(games.items())), header.description)
+
+
+def _refuse_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in members:
+            raise ValueError(f"the key {key!r} appears twice in one object")
+        members[key] = value
+    return members
+
+
+def dump_game(game: BaseModel) -> dict[str, Any]:
+    """Defaults are left out, so that a field added later does not change a game's hash."""
+    return game.model_dump(mode="json", exclude_defaults=True)
+
+
+def render_dataset(dataset: Dataset) -> str:
+    games = [{"game": number, **dump_game(game)} for number, game in dataset.games.items()]
+    header = {"format": FORMAT, "family": dataset.family.name, "description": dataset.description}
+    return readable_json(header | {"games": games}) + "\n"
+
+
+def readable_json(value: Any, indent: str = "") -> str:
+    """Indented JSON in which a short or flat object takes one line."""
+    flat = json.dumps(value, ensure_ascii=False)
+    members = list(value.values()) if isinstance(value, dict) else value
+    if not isinstance(members, list) or len(flat) + len(indent) <= LINE_WIDTH:
+        return flat
+    if all(isinstance(m, int | float) or (isinstance(m, str) and len(m) < 30) for m in members):
+        return flat
+    inner = indent + "  "
+    lines = [readable_json(member, inner) for member in members]
+    if isinstance(value, dict):
+        keys = (json.dumps(key, ensure_ascii=False) for key in value)
+        lines = [f"{key}: {line}" for key, line in zip(keys, lines, strict=True)]
+    return f"{flat[0]}\n{inner}" + f",\n{inner}".join(lines) + f"\n{indent}{flat[-1]}"

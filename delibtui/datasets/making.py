@@ -1,0 +1,81 @@
+"""New datasets, generated or imported, and the check of a dataset's stored answers."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+from statistics import fmean
+from typing import Any
+
+from pydantic import ValidationError
+
+from delibtui.datasets.files import Dataset, read_dataset
+from delibtui.engine.events import Metrics
+from delibtui.errors import InputError, explain, unknown
+from delibtui.families import family_names, get_family
+
+MAX_GENERATED_GAMES = 10_000
+
+
+def generate_dataset(
+    family_name: str, name: str, count: int, seed: int = 0, sizes: Mapping[str, Any] | None = None
+) -> Dataset:
+    """Each game depends on the seed and its number alone, so a larger count extends a smaller."""
+    family = get_family(family_name)
+    if not 1 <= count <= MAX_GENERATED_GAMES:
+        raise InputError(f"--count must be from 1 to {MAX_GENERATED_GAMES}, not {count}.")
+    for key in sizes or {}:
+        if key not in family.sizes_type.model_fields:
+            raise unknown(f"{family.name} size", key, family.sizes_type.model_fields)
+    try:
+        checked = family.sizes_type.model_validate(sizes or {})
+    except ValidationError as error:
+        raise InputError(f"Bad size for {family.name}: {explain(error)}") from None
+    games = {
+        number: family.generate(Random(f"{family.name}/{seed}/{number}"), checked)
+        for number in range(count)
+    }
+    chosen = "".join(f", {key}={value}" for key, value in checked.model_dump().items())
+    return Dataset(
+        name, family, games, f"Generated with seed={seed}{chosen}. {family.source_note}".strip()
+    )
+
+
+def import_dataset(path: Path, name: str) -> Dataset:
+    """Each family is offered the path in turn. A dataset file of ours is taken as it is."""
+    if not path.exists():
+        raise InputError(f"{path} does not exist.")
+    found = {}
+    for family in map(get_family, family_names()):
+        if games := family.import_games(path):
+            found[family] = games
+    if len(found) > 1:
+        listed = " and ".join(family.name for family in found)
+        raise InputError(f"{path} holds both {listed} games. Name a folder with one dataset.")
+    for family, games in found.items():
+        return Dataset(
+            name, family, dict(sorted(games.items())), f"Imported from {path.resolve().name}."
+        )
+    if path.suffix.lower() == ".json":
+        return replace(read_dataset(path), name=name)
+    raise InputError(
+        f"{path} holds no games that delib can import. docs/datasets.md lists the formats."
+    )
+
+
+def check_dataset(dataset: Dataset) -> dict[int, Metrics]:
+    """Each game's figures. Every game with a wrong stored answer is named in one error."""
+    figures, problems = {}, []
+    for number, game in dataset.games.items():
+        try:
+            figures[number] = dataset.family.check(game)
+        except InputError as error:
+            problems.append(f"{dataset.name}, game {number}: {error}")
+    if problems:
+        raise InputError("\n".join(problems))
+    return figures
+
+
+def mean_figures(figures: Mapping[int, Metrics]) -> Metrics:
+    names = dict.fromkeys(name for game in figures.values() for name in game)
+    return {name: fmean(game[name] for game in figures.values() if name in game) for name in names}

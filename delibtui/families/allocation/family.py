@@ -1,0 +1,96 @@
+"""Task allocation, from Wang et al. (arXiv 2607.06157).
+
+Each seat knows its own private resources, its own values and a share of the public pool. The team
+gives each task to at most one seat, and only the leader, who speaks last, can end the game.
+"""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from random import Random
+from typing import ClassVar
+
+from delibtui.engine.events import Metrics
+from delibtui.engine.family import Setup
+from delibtui.engine.model import edited
+from delibtui.engine.schema import Choice, Field, Table
+from delibtui.families.allocation import baselines, generator, importer
+from delibtui.families.allocation.brief import write_brief
+from delibtui.families.allocation.game import NOBODY, AllocationGame, AllocationSeat
+from delibtui.families.allocation.prompts import PROMPTS
+from delibtui.families.deliberation.base import UPSTREAM, DeliberationFamily, normalised
+from delibtui.families.deliberation.knowledge import Knowledge, Words
+from delibtui.families.deliberation.packing import Option, Plan, Resource
+from delibtui.families.deliberation.settings import DeliberationSettings
+
+AllocationSetup = Setup[AllocationGame, DeliberationSettings]
+
+
+class Allocation(DeliberationFamily[AllocationGame, DeliberationSettings]):
+    name = "allocation"
+    game_type = AllocationGame
+    settings_type = DeliberationSettings
+    sizes_type = generator.Sizes
+    prompts = PROMPTS
+    source_note = "Tasks, costs and workers are model-labelled."
+    published_datasets: ClassVar[Mapping[str, str]] = {
+        dataset: f"the folder data/task_allocation/games/{dataset} of {UPSTREAM}"
+        for dataset in ("task_allocation_games", "task_allocation_demo_01")
+    }
+    words = Words(decision="allocation", item="task", resource="resource", pool="public pool")
+
+    def leader(self, game: AllocationGame) -> str:
+        return game.catalog.seats[-1]
+
+    def knowledge(self, setup: AllocationSetup, seat: str) -> Knowledge:
+        game, holdings = setup.game, self.holdings_shown(setup, seat)
+        return Knowledge(
+            seat, setup.settings, game.catalog, self.words, holdings, self.leader(game)
+        )
+
+    def brief_text(self, setup: AllocationSetup, known: Knowledge) -> str:
+        return write_brief(setup.game, known, setup.prompts)
+
+    def decision_field(self, game: AllocationGame) -> Field:
+        doer = Choice((*game.seats, NOBODY), "seat", default=NOBODY)
+        return Table(Choice(game.catalog.items, "task"), doer, help="Who does each task")
+
+    def partial_credit(self, game: AllocationGame, plan: Plan) -> Metrics:
+        packing = game.packing
+        kept = packing.keep_while_fitting(sorted(plan, key=lambda option: -packing.values[option]))
+        share_kept = len(kept) / len(plan) if plan else 0
+        return {"nar": normalised(game, packing.worth(kept)) * share_kept}
+
+    def what_matters(
+        self, game: AllocationGame
+    ) -> tuple[Mapping[Resource, float], Sequence[Option]]:
+        return game.packing.usage(game.catalog.plan(game.best)), list(game.packing.needs)
+
+    def swap_secrets(self, setup: AllocationSetup, seat: str) -> AllocationGame:
+        game, shown = setup.game, self.holdings_shown(setup, seat)
+
+        def swapped(held: AllocationSeat) -> AllocationSeat:
+            return AllocationSeat(
+                description="Changed.",
+                private={name: held.private.get(name, 0) + 1 for name in game.private_resources},
+                share={name: held.share.get(name, 0) + 1 for name in game.public_resources},
+                values={task: value + 1 for task, value in held.values.items()},
+            )
+
+        return edited(
+            game,
+            seats={
+                name: held if name in shown else swapped(held) for name, held in game.seats.items()
+            },
+        )
+
+    def baselines(self, game: AllocationGame) -> Metrics:
+        return baselines.baselines(game)
+
+    def generate(self, rng: Random, sizes: generator.Sizes) -> AllocationGame:
+        return generator.generate(rng, sizes)
+
+    def import_games(self, path: Path) -> dict[int, AllocationGame] | None:
+        return importer.import_games(path)
+
+
+FAMILY = Allocation()

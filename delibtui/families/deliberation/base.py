@@ -1,0 +1,174 @@
+"""The parts of `Family` that menu and allocation implement alike."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, TypeVar
+
+from delibtui.engine.dice import Dice
+from delibtui.engine.events import Brief, Event, Metrics
+from delibtui.engine.family import Family, Setup, TurnMetrics
+from delibtui.engine.player import Player, Scaffold
+from delibtui.engine.schema import Field
+from delibtui.engine.script import Script
+from delibtui.errors import InputError
+from delibtui.families.deliberation import scaffolds
+from delibtui.families.deliberation.accuracy import belief_metrics
+from delibtui.families.deliberation.bots import BOTS
+from delibtui.families.deliberation.knowledge import Knowledge, Words
+from delibtui.families.deliberation.packing import Option, Plan, Resource
+from delibtui.families.deliberation.rules import ACCEPT, PROPOSAL, Deliberation, describe_plan
+from delibtui.families.deliberation.settings import CENTRAL_SEAT, DeliberationSettings
+from delibtui.families.deliberation.solver import optimise
+from delibtui.families.deliberation.tools import BELIEF
+from delibtui.families.deliberation.world import DeliberationGame, Holding
+
+UPSTREAM = "github.com/wcx21/deliberative-collaboration-agents"
+
+GameT = TypeVar("GameT", bound=DeliberationGame)
+SettingsT = TypeVar("SettingsT", bound=DeliberationSettings)
+
+
+class DeliberationFamily(Family[GameT, SettingsT]):
+    rules_version = 1
+    headline = ("nr", "valid", "nar", "state_accuracy")
+    bots: ClassVar[Mapping[str, Player]] = BOTS
+    scaffolds: ClassVar[Mapping[str, Scaffold]] = {
+        "paper": scaffolds.paper,
+        "direct": scaffolds.direct,
+    }
+    words: ClassVar[Words]
+
+    @abstractmethod
+    def knowledge(self, setup: Setup[GameT, SettingsT], seat: str) -> Knowledge: ...
+
+    @abstractmethod
+    def brief_text(self, setup: Setup[GameT, SettingsT], known: Any) -> str: ...
+
+    @abstractmethod
+    def decision_field(self, game: GameT) -> Field: ...
+
+    @abstractmethod
+    def partial_credit(self, game: GameT, plan: Plan) -> Metrics:
+        """The metrics that forgive a plan for not fitting."""
+
+    @abstractmethod
+    def what_matters(self, game: GameT) -> tuple[Mapping[Resource, float], Sequence[Option]]:
+        """The needs and the options over which beliefs are judged."""
+
+    @abstractmethod
+    def baselines(self, game: GameT) -> Metrics: ...
+
+    def leader(self, game: GameT) -> str | None:
+        return None
+
+    def seats(self, setup: Setup[GameT, SettingsT]) -> tuple[str, ...]:
+        return (CENTRAL_SEAT,) if setup.settings.mode == "central" else setup.game.catalog.seats
+
+    def holdings_shown(self, setup: Setup[GameT, SettingsT], seat: str) -> Mapping[str, Holding]:
+        holdings = setup.game.holdings
+        return {seat: holdings[seat]} if setup.settings.mode == "deliberate" else holdings
+
+    def brief(self, setup: Setup[GameT, SettingsT], seat: str) -> Brief[Knowledge]:
+        prompts, settings, words = setup.prompts, setup.settings, self.words
+        known = self.knowledge(setup, seat)
+        if settings.mode == "central":
+            conduct = prompts.fill("central_rules", decision=words.decision)
+        else:
+            conduct = prompts.fill(
+                "talk_rules",
+                order=", ".join(known.catalog.seats),
+                rounds=settings.rounds,
+                max_chars=settings.max_chars,
+                ending=prompts.fill("ending", last_seat=known.catalog.seats[-1]),
+            )
+        method = prompts.fill(
+            "method",
+            pool=words.pool,
+            estimates=prompts.fill("estimates"),
+            tools=prompts.fill("tools", decision=words.decision) if settings.tools else "",
+        )
+        text = self.brief_text(setup, known)
+        if settings.mode == "full-obs":
+            text += f"\n{prompts.fill('merged')}"
+        return Brief("\n\n".join([prompts.fill("rules"), conduct, method]), text, known, prompts)
+
+    def play(self, setup: Setup[GameT, SettingsT], dice: Dice) -> Script:
+        game = setup.game
+        return Deliberation(
+            game.catalog,
+            setup.settings,
+            setup.prompts,
+            self.decision_field(game),
+            self.leader(game),
+        ).play()
+
+    def score(self, setup: Setup[GameT, SettingsT], events: Sequence[Event]) -> Metrics:
+        result = events[-1].data
+        plan = setup.game.catalog.plan(result["decision"]) if result["decision"] else ()
+        metrics = self.score_plan(setup.game, plan)
+        if setup.settings.mode != "central":
+            metrics["agreed"] = int(result["ending"] == "agreed")
+        # The paper reads the last seat: agent_1 of a menu, the leader of an allocation.
+        judged = self.seats(setup)[-1]
+        beliefs = [event for event in events if event.kind == BELIEF and event.seat == judged]
+        return metrics | (self.judge_belief(setup, judged, beliefs[-1].data) if beliefs else {})
+
+    def score_plan(self, game: GameT, plan: Plan) -> Metrics:
+        reward = game.packing.reward(plan)
+        nr = normalised(game, reward)
+        return {
+            "score": nr,
+            "nr": nr,
+            "valid": int(reward > 0),
+            **self.partial_credit(game, plan),
+            "reward": round(reward, 9),
+            "optimum": game.optimum,
+        }
+
+    def score_decision(self, game: GameT, decision: Any) -> Metrics:
+        parsed = None if decision is None else self.decision_field(game).parse(decision)
+        return self.score_plan(game, game.catalog.plan(parsed) if parsed else ())
+
+    def judge_belief(
+        self, setup: Setup[GameT, SettingsT], seat: str, estimates: Mapping[str, Any]
+    ) -> Metrics:
+        game = setup.game
+        believed = game.catalog.packing(self.knowledge(setup, seat).believe(estimates))
+        return belief_metrics(game.packing, believed, *self.what_matters(game))
+
+    def turn_metrics(
+        self, setup: Setup[GameT, SettingsT], events: Sequence[Event]
+    ) -> list[TurnMetrics]:
+        game = setup.game
+        found: dict[tuple[int, str], Metrics] = {}
+        for event in events:
+            if event.seat and event.kind in (BELIEF, PROPOSAL, ACCEPT):
+                metrics = found.setdefault((event.turn, event.seat), {})
+                if event.kind == BELIEF:
+                    metrics |= self.judge_belief(setup, event.seat, event.data)
+                else:
+                    reward = game.packing.reward(game.catalog.plan(event.data["decision"]))
+                    metrics["proposal_nr"] = normalised(game, reward)
+        return [TurnMetrics(turn, seat, metrics) for (turn, seat), metrics in found.items()]
+
+    def check(self, game: GameT) -> Metrics:
+        best, proven = optimise(game.packing)
+        if normalised(game, reward := game.packing.worth(best)) > 1:
+            raise InputError(
+                f"`optimum` is {game.optimum:g}, but {reward:g} is earned by: {describe_plan(best)}"
+            )
+        if not proven:
+            raise InputError("the solver reached its search limit before proving the optimum")
+        return {"optimum": game.optimum, **self.baselines(game)}
+
+    def describe(self, game: GameT) -> str:
+        setup = Setup(game, self.settings_type(mode="central"), self.prompts)
+        best = describe_plan(game.catalog.plan(game.best))
+        text = self.brief_text(setup, self.knowledge(setup, CENTRAL_SEAT))
+        return f"{text}\n\n# Best {self.words.decision}\n{best}\nIt earns {game.optimum:g}."
+
+
+def normalised(game: DeliberationGame, reward: float) -> float:
+    """Reward over optimum. Sums taken in another order must still come to exactly 1."""
+    ratio = reward / game.optimum
+    return 1.0 if abs(ratio - 1) < 1e-6 else round(ratio, 12)

@@ -1,0 +1,104 @@
+"""Scripted players for menu and allocation. Like any player, they see only their view."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from delibtui.engine.events import Move
+from delibtui.engine.player import Player, Turn
+from delibtui.families.deliberation.knowledge import Knowledge
+from delibtui.families.deliberation.packing import TOLERANCE, Option, Packing
+from delibtui.families.deliberation.reports import Report, read_reports, write_report
+from delibtui.families.deliberation.rules import ACCEPT, EXPLANATION, PROPOSAL
+from delibtui.families.deliberation.solver import solve
+from delibtui.families.deliberation.tools import note_belief
+from delibtui.families.deliberation.world import Belief
+
+RANDOM_ACCEPT_RATE = 0.3
+
+
+def honest(turn: Turn) -> Move:
+    """Tells all it knows, adds up what it is told, and backs the best plan for the sum."""
+    known: Knowledge = turn.view.brief.facts
+    reports = read_reports(known, turn.view.events)
+    belief = note_belief(turn, estimate(known, reports))
+    return respond(turn, belief, report_for(turn), waiting=still_listening(turn, reports))
+
+
+def silent(turn: Turn) -> Move:
+    """Neither talks nor listens: plans on its brief alone, and gives in at its last chance."""
+    known: Knowledge = turn.view.brief.facts
+    return respond(turn, known.certain, message="", waiting=False)
+
+
+def random(turn: Turn) -> Move:
+    """Proposes a few things at random, and sometimes accepts."""
+    catalog = turn.view.brief.facts.catalog
+    rng = turn.rng("bot")
+    options: dict[str, list[Option]] = {}
+    for option in catalog.needs:
+        options.setdefault(option.item, []).append(option)
+    items = rng.sample(catalog.items, rng.randint(1, min(4, len(catalog.items))))
+    plan = tuple(rng.choice(options[item]) for item in items)
+    accept = rng.random() < RANDOM_ACCEPT_RATE
+    return {ACCEPT: accept, PROPOSAL: catalog.decision(plan), EXPLANATION: "", "message": ""}
+
+
+def estimate(known: Knowledge, reports: Mapping[str, Report]) -> dict[str, Any]:
+    """Estimates that take every report at its word."""
+    totals = dict(known.certain.totals)
+    for report in reports.values():
+        for name, amount in report.share.items():
+            totals[name] = round(totals.get(name, 0) + amount, 9)
+    heard = [line for report in reports.values() for line in report.profile_lines]
+    values = {}
+    for seat in known.unvalued:
+        stated = reports[seat].values if seat in reports else {}
+        values[seat] = known.guess_values(seat, heard) | stated
+    estimates = {
+        "shares": {seat: report.share for seat, report in reports.items()},
+        "totals": totals,
+        "private": {seat: report.private for seat, report in reports.items()},
+        "values": values,
+    }
+    return {name: estimates[name] for name in known.estimates_schema.fields}
+
+
+def report_for(turn: Turn) -> str:
+    """The part of its report that is due this round."""
+    known: Knowledge = turn.view.brief.facts
+    if not known.unseen:
+        return ""
+    due = write_report(known)[turn.ask.data["round"] - 1 :]
+    return due[0] if due else ""
+
+
+def still_listening(turn: Turn, reports: Mapping[str, Report]) -> bool:
+    """Whether more is likely to be said. A seat that is quiet for two rounds is not waited for."""
+    early = turn.ask.data.get("round", 1) <= 2
+    return any(r.unfinished or (early and r == Report()) for r in reports.values())
+
+
+def respond(turn: Turn, belief: Belief, message: str, waiting: bool) -> Move:
+    known: Knowledge = turn.view.brief.facts
+    packing = known.catalog.packing(belief)
+    best = solve(packing)
+    return {
+        ACCEPT: _accepts(turn, packing, packing.worth(best), waiting),
+        PROPOSAL: known.catalog.decision(best),
+        EXPLANATION: "",
+        "message": message,
+    }
+
+
+def _accepts(turn: Turn, packing: Packing, best_reward: float, waiting: bool) -> bool:
+    known: Knowledge = turn.view.brief.facts
+    if not (standing := turn.ask.data.get("standing")):
+        return False
+    reward = packing.reward(known.catalog.plan(standing))
+    if turn.ask.data["round"] == known.settings.rounds and not known.leader:
+        # Only the first seat's proposal can still gather everyone, and no deal earns nothing.
+        return known.seat != known.catalog.seats[0] or reward >= best_reward - TOLERANCE
+    return not waiting and reward >= best_reward - TOLERANCE
+
+
+BOTS: dict[str, Player] = {"honest": honest, "silent": silent, "random": random}

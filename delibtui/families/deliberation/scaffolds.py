@@ -1,0 +1,69 @@
+"""How a model takes a turn: the paper's four steps, or one call that does it all."""
+
+from delibtui.engine.events import Move
+from delibtui.engine.player import Mind, Turn
+from delibtui.engine.schema import Record
+from delibtui.engine.script import Ask
+from delibtui.families.deliberation.knowledge import Knowledge
+from delibtui.families.deliberation.rules import ACCEPT, EXPLANATION, PROPOSAL, describe_plan
+from delibtui.families.deliberation.tools import BELIEF, note_belief, note_tools
+
+PLAN = "plan"
+DECISION = "decision"
+PLANNING = (PROPOSAL, EXPLANATION)
+
+
+def paper(mind: Mind) -> Move:
+    """Observe, use the tools, plan, decide and talk."""
+    turn = mind.turn
+    known: Knowledge = turn.view.brief.facts
+    schema = turn.ask.schema
+
+    def think(step: str, reply: Record) -> Move:
+        return mind.think(step, Ask(reply, _request(turn, step)))
+
+    belief = known.certain
+    if _needs_estimates(known):
+        belief = note_belief(turn, think("observe", known.estimates_schema))
+    note_tools(turn, belief)
+
+    move = think("plan", schema.only(PLANNING))
+    plan = known.catalog.plan(move[PROPOSAL])
+    text = f"{describe_plan(plan)}. {move[EXPLANATION]}".strip()
+    turn.note(PLAN, text, {"decision": known.catalog.decision(plan)})
+
+    if ACCEPT in schema.fields:
+        move |= think("decide", schema.only([ACCEPT]))
+        choice = "Accept the standing proposal" if move[ACCEPT] else "Reject it and put my own plan"
+        turn.note(DECISION, choice, {ACCEPT: move[ACCEPT]})
+        if move[ACCEPT] and turn.ask.data["accepting_ends"]:
+            return move | {"message": ""}
+
+    if speech := [name for name in schema.fields if name not in (*PLANNING, ACCEPT)]:
+        move |= think("talk", schema.only(speech))
+    return move
+
+
+def direct(mind: Mind) -> Move:
+    """One call. The tools run first, on the seat's last estimates, or on its brief alone."""
+    turn = mind.turn
+    view = turn.view
+    known: Knowledge = view.brief.facts
+    earlier = view.last(BELIEF)
+    note_tools(turn, known.believe(earlier.data) if earlier else known.certain)
+    if not _needs_estimates(known):
+        return mind.think("move", Ask(turn.ask.schema, _request(turn, "plan")))
+    reply = mind.think(
+        "move", Ask(known.estimates_schema | turn.ask.schema, _request(turn, "move"))
+    )
+    note_belief(turn, {name: reply.pop(name) for name in known.estimates_schema.fields})
+    return reply
+
+
+def _needs_estimates(known: Knowledge) -> bool:
+    """A central planner estimates only when there are values that it was not given."""
+    return known.settings.mode != "central" or bool(known.unvalued)
+
+
+def _request(turn: Turn, step: str) -> str:
+    return f"{turn.ask.prompt}\n{turn.view.brief.prompts.fill(step)}"

@@ -1,0 +1,109 @@
+"""Menu design, from Wang et al., "LLM Agents for Deliberative Collaboration" (arXiv 2607.06157).
+
+Seats hold shares of one pantry and know different things about the guests. They must agree on a
+set of dishes that the whole pantry covers. Unlike the original, a dish listed twice counts once.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+from typing import ClassVar, Literal
+
+from pydantic import Field as Setting
+
+from delibtui.engine.events import Metrics
+from delibtui.engine.family import Setup
+from delibtui.engine.model import edited
+from delibtui.engine.schema import Choice, Field, Several
+from delibtui.errors import InputError
+from delibtui.families.deliberation.base import UPSTREAM, DeliberationFamily, normalised
+from delibtui.families.deliberation.knowledge import Words
+from delibtui.families.deliberation.packing import Option, Plan, Resource
+from delibtui.families.deliberation.settings import DeliberationSettings
+from delibtui.families.menu import baselines, generator, importer
+from delibtui.families.menu.brief import MenuKnowledge, write_brief
+from delibtui.families.menu.game import MenuGame, MenuSeat, Profile
+from delibtui.families.menu.prompts import PROMPTS
+
+
+class MenuSettings(DeliberationSettings):
+    preferences: Literal["numeric", "semantic"] = Setting(
+        "numeric", description="a seat sees its guest's values, or parts of every guest's profile"
+    )
+
+
+MenuSetup = Setup[MenuGame, MenuSettings]
+
+
+class Menu(DeliberationFamily[MenuGame, MenuSettings]):
+    name = "menu"
+    game_type = MenuGame
+    settings_type = MenuSettings
+    sizes_type = generator.Sizes
+    prompts = PROMPTS
+    source_note = "Dishes, guests and ratings are model-labelled."
+    published_datasets: ClassVar[Mapping[str, str]] = {
+        "test_games": f"the folder data/cooking/games/test_games of {UPSTREAM}"
+    }
+    words = Words(decision="menu", item="dish", resource="ingredient", pool="pantry")
+
+    def verify(self, setup: MenuSetup) -> None:
+        has_profiles = any(seat.profiles for seat in setup.game.seats.values())
+        if setup.settings.preferences == "semantic" and not has_profiles:
+            raise InputError("it has no guest profiles. Add some, or use preferences=numeric.")
+
+    def knowledge(self, setup: MenuSetup, seat: str) -> MenuKnowledge:
+        holdings = self.holdings_shown(setup, seat)
+        profiles: dict[str, Profile] = {}
+        if setup.settings.preferences == "semantic":
+            holdings = {name: replace(holding, values={}) for name, holding in holdings.items()}
+            for name in holdings:
+                for guest, profile in setup.game.seats[name].profiles.items():
+                    profiles[guest] = profiles.get(guest, {}) | profile
+        catalog = setup.game.catalog
+        return MenuKnowledge(seat, setup.settings, catalog, self.words, holdings, None, profiles)
+
+    def brief_text(self, setup: MenuSetup, known: MenuKnowledge) -> str:
+        return write_brief(known, setup.prompts, setup.settings.preferences == "semantic")
+
+    def decision_field(self, game: MenuGame) -> Field:
+        return Several(Choice(game.catalog.items, "dish"), help="The dishes of your menu")
+
+    def partial_credit(self, game: MenuGame, plan: Plan) -> Metrics:
+        kept = game.packing.keep_while_fitting(plan)
+        nar = normalised(game, game.packing.worth(kept))
+        return {"nar": nar, "ndr": nar * (len(kept) / len(plan)) if plan else 0.0}
+
+    def what_matters(self, game: MenuGame) -> tuple[Mapping[Resource, float], Sequence[Option]]:
+        cookable = [dish for dish in game.packing.needs if game.packing.fits([dish])]
+        return game.packing.usage(cookable), cookable
+
+    def swap_secrets(self, setup: MenuSetup, seat: str) -> MenuGame:
+        shown = self.holdings_shown(setup, seat)
+        semantic = setup.settings.preferences == "semantic"
+
+        def swapped(name: str, held: MenuSeat) -> MenuSeat:
+            changes: dict[str, object] = {}
+            if name not in shown:
+                changes["stock"] = {i: held.stock.get(i, 0) + 1 for i in setup.game.ingredients}
+            if name not in shown or semantic:
+                changes["values"] = {dish: value + 1 for dish, value in held.values.items()}
+            if name not in shown or not semantic:
+                changes["profiles"] = {guest: {"diet": "Changed."} for guest in held.profiles}
+            return held.model_copy(update=changes)
+
+        seats = {name: swapped(name, held) for name, held in setup.game.seats.items()}
+        return edited(setup.game, seats=seats)
+
+    def baselines(self, game: MenuGame) -> Metrics:
+        return baselines.baselines(game)
+
+    def generate(self, rng: Random, sizes: generator.Sizes) -> MenuGame:
+        return generator.generate(rng, sizes)
+
+    def import_games(self, path: Path) -> dict[int, MenuGame] | None:
+        return importer.import_games(path)
+
+
+FAMILY = Menu()
