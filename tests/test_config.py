@@ -1,6 +1,7 @@
 """Reading config.toml and .env, and finding a player's endpoint. Nothing here makes a call."""
 
 import os
+import re
 import traceback
 from pathlib import Path
 
@@ -25,6 +26,12 @@ def empty_folder(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
 
 
+def uncommented_example():
+    text = re.sub(r"^# (?=\[|\w+ = )", "", EXAMPLE.read_text(), flags=re.MULTILINE)
+    Path("example.toml").write_text(text)
+    return load_config(Path("example.toml"))
+
+
 def config_of(text):
     Path("config.toml").write_text(text, encoding="utf-8")
     return load_config(None)
@@ -43,7 +50,7 @@ def refusal(action, *args):
 
 def test_the_example_is_the_starter_and_loads():
     assert EXAMPLE.read_text(encoding="utf-8") == starter_config()
-    assert resolve_model("lab-qwen", load_config(EXAMPLE), {}).max_tokens == 4096
+    assert resolve_model("lab-qwen", uncommented_example(), {}).max_tokens == 4096
 
 
 def test_only_the_default_file_may_be_missing(monkeypatch):
@@ -133,7 +140,7 @@ def test_a_key_goes_only_to_its_own_url(player, env, expected):
     ],
 )
 def test_what_is_missing_is_said_before_any_call(player, env, words):
-    assert words in refusal(resolve_model, player, load_config(EXAMPLE), env)
+    assert words in refusal(resolve_model, player, uncommented_example(), env)
 
 
 @pytest.mark.parametrize(
@@ -173,7 +180,7 @@ def test_a_providers_habits_hold_when_it_is_the_default_endpoint():
 
 
 def test_cost_comes_from_the_server_then_from_prices():
-    spec = resolve_model("mini", load_config(EXAMPLE), {"OPENAI_API_KEY": KEY})
+    spec = resolve_model("mini", uncommented_example(), {"OPENAI_API_KEY": KEY})
     assert spec.cost_usd(Usage(1000, 100, 400, cost_usd=0.0)) == 0
     assert spec.cost_usd(Usage(1000, 100, 400)) == pytest.approx((240 + 40 + 160) / 1e6)
     assert spec.cost_usd(Usage()) is None

@@ -214,11 +214,15 @@ _STARTER_TABLES: list[tuple[str, dict[str, Any]]] = [
 
 
 def starter_config() -> str:
-    """The text of a commented config.toml that loads as it is."""
+    """The text of a config.toml that works as it is: its examples are commented out."""
     import tomli_w
 
-    sections = [
-        "".join(f"# {line}\n" for line in comment.splitlines()) + tomli_w.dumps(tables)
-        for comment, tables in _STARTER_TABLES
-    ]
-    return "\n".join([_STARTER_HEADER, *sections])
+    def commented(text: str) -> str:
+        return "".join(f"# {line}\n" if line else "#\n" for line in text.splitlines())
+
+    defaults = EndpointConfig().model_dump(include={"timeout_s", "retries"})
+    live = tomli_w.dumps({"endpoints": {DEFAULT_ENDPOINT: defaults}})
+    examples = [commented(f"{note}\n{tomli_w.dumps(tables)}") for note, tables in _STARTER_TABLES]
+    return "\n".join(
+        [_STARTER_HEADER, commented("The endpoint of API_BASE_URL.") + live, *examples]
+    )

@@ -1,0 +1,3 @@
+from delibtui.cli.app import main
+
+main()

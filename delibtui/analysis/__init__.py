@@ -1,0 +1,1 @@
+"""From stored episodes to statistics, tables and exports."""

@@ -1,0 +1,103 @@
+"""Episodes grouped into arms: one run, dataset, lineup and condition."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any
+
+from delibtui.analysis.estimates import Estimate, estimate
+from delibtui.store.episodes import Episode
+
+
+@dataclass
+class Arm:
+    run: str
+    dataset: str
+    family: str
+    players: Mapping[str, str]
+    condition: Mapping[str, Any]
+    episodes: list[Episode] = field(default_factory=list)
+
+    @cached_property
+    def done(self) -> list[Episode]:
+        return [episode for episode in self.episodes if episode.status == "done"]
+
+    def count(self, status: str) -> int:
+        return sum(episode.status == status for episode in self.episodes)
+
+    def by_game(self, metric: str) -> dict[int, list[float]]:
+        games: dict[int, list[float]] = {}
+        for episode in self.done:
+            if (value := episode.metrics.get(metric)) is not None:
+                games.setdefault(episode.game, []).append(value)
+        return games
+
+    @cached_property
+    def metrics(self) -> dict[str, Estimate]:
+        names = dict.fromkeys(name for episode in self.done for name in episode.metrics)
+        return {name: estimate(list(self.by_game(name).values())) for name in names}
+
+    def total(self, column: str) -> Any:
+        """The sum over all its episodes, failed ones too, or None if nothing was reported."""
+        values = [getattr(episode, column) for episode in self.episodes if episode.calls]
+        known = [value for value in values if value is not None]
+        if column == "cost_usd" and len(known) < len(values):
+            return None  # part of a bill would be mistaken for the whole
+        return sum(known) if known or not values else None
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "run": self.run,
+            "dataset": self.dataset,
+            "family": self.family,
+            "players": self.players,
+            "condition": self.condition,
+            "n": len(self.done),
+            "errors": self.count("error"),
+            "unfinished": self.count("unfinished"),
+            "metrics": {name: asdict(value) for name, value in self.metrics.items()},
+            "calls": self.total("calls"),
+            "calls_without_usage": self.total("calls_without_usage"),
+            "tokens": {
+                kind: self.total(f"{kind}_tokens") for kind in ("prompt", "completion", "cached")
+            },
+            "cost_usd": self.total("cost_usd"),
+        }
+
+
+def group_arms(episodes: Iterable[Episode]) -> list[Arm]:
+    arms: dict[tuple[str, ...], Arm] = {}
+    for episode in episodes:
+        setting = json.dumps([episode.lineup, episode.condition], sort_keys=True)
+        if (key := (episode.run, episode.dataset, setting)) not in arms:
+            arms[key] = Arm(*key[:2], episode.family, episode.lineup, episode.condition)
+        arms[key].episodes.append(episode)
+    return list(arms.values())
+
+
+def players_label(players: Mapping[str, str]) -> str:
+    """One name if it fills every seat; otherwise the exceptions are named by seat."""
+    usual, seats = Counter(players.values()).most_common(1)[0]
+    if seats == 1 and len(players) > 1:
+        return ", ".join(f"{seat}={player}" for seat, player in players.items())
+    return ", ".join([usual, *(f"{seat}={p}" for seat, p in players.items() if p != usual)])
+
+
+def setting_label(key: str, value: Any) -> str:
+    """As `--set` would take it."""
+    return f"{key}={value if isinstance(value, str) else json.dumps(value)}"
+
+
+def varying_settings(arms: Sequence[Arm]) -> list[str]:
+    """The settings that tell these arms apart."""
+    seen: dict[str, set[str]] = {}
+    for arm in arms:
+        for key, value in arm.condition.items():
+            seen.setdefault(f"{arm.family} {key}", set()).add(repr(value))
+    return list(dict.fromkeys(k.split(" ")[1] for k, values in seen.items() if len(values) > 1))
+
+
+def condition_label(condition: Mapping[str, Any], keys: Iterable[str]) -> str:
+    return " ".join(setting_label(key, condition[key]) for key in keys if key in condition)

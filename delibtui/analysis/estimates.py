@@ -1,0 +1,40 @@
+"""A mean with its standard error and 95% interval."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from statistics import fmean
+
+CONFIDENCE = 0.95
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """`n` counts episodes. One game gives no spread, so the other fields may be None."""
+
+    mean: float
+    se: float | None
+    low: float | None
+    high: float | None
+    n: int
+
+
+@cache
+def t_quantile(degrees: int, probability: float = (1 + CONFIDENCE) / 2) -> float:
+    from scipy.special import stdtrit
+
+    return float(stdtrit(degrees, probability))
+
+
+def estimate(clusters: Sequence[Sequence[float]]) -> Estimate:
+    """Each cluster is one game's repeats. They are not independent, so each game counts once."""
+    means = [fmean(cluster) for cluster in clusters]
+    episodes, games, mean = sum(map(len, clusters)), len(means), fmean(means)
+    if games < 2:
+        return Estimate(mean, None, None, None, episodes)
+    if min(means) == max(means):
+        return Estimate(means[0], 0.0, means[0], means[0], episodes)
+    se = math.sqrt(math.fsum((value - mean) ** 2 for value in means) / (games - 1) / games)
+    margin = t_quantile(games - 1) * se
+    return Estimate(mean, se, mean - margin, mean + margin, episodes)

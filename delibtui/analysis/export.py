@@ -1,0 +1,69 @@
+"""Episodes in the shape that `delib export` prints."""
+
+from dataclasses import asdict
+from typing import Any
+
+from delibtui.analysis.arms import players_label
+from delibtui.analysis.transcript import Transcript
+from delibtui.engine.events import Event
+from delibtui.store.episodes import Episode
+
+CSV_LEAD = ("episode", "run", "dataset", "game", "family", "players", "repeat", "status")
+
+
+def episode_summary(episode: Episode) -> dict[str, Any]:
+    return {
+        "episode": episode.id,
+        "run": episode.run,
+        "dataset": episode.dataset,
+        "game": episode.game,
+        "family": episode.family,
+        "players": episode.players,
+        "condition": episode.condition,
+        "repeat": episode.repeat,
+        "status": episode.status,
+        "error": episode.error,
+        "metrics": episode.metrics,
+        "calls": episode.calls,
+        "calls_without_usage": episode.calls_without_usage,
+        "tokens": {
+            "prompt": episode.prompt_tokens,
+            "completion": episode.completion_tokens,
+            "cached": episode.cached_tokens,
+        },
+        "cost_usd": episode.cost_usd,
+        "reply_modes": list(episode.reply_modes),
+    }
+
+
+def event_json(event: Event) -> dict[str, Any]:
+    return {
+        "turn": event.turn,
+        "seat": event.seat,
+        "kind": event.kind,
+        "audience": list(event.audience),
+        "text": event.text,
+        "data": event.data,
+    }
+
+
+def episode_json(transcript: Transcript) -> dict[str, Any]:
+    return episode_summary(transcript.episode) | {
+        "turn_metrics": [asdict(row) for row in transcript.turn_metrics()],
+        "events": [event_json(event) for event in transcript.events],
+    }
+
+
+def episode_record(episode: Episode) -> dict[str, Any]:
+    """One flat CSV row, without the events."""
+    summary = episode_summary(episode)
+    condition, metrics, tokens = (summary.pop(key) for key in ("condition", "metrics", "tokens"))
+    return {
+        **summary,
+        "players": players_label(episode.players),
+        "reply_modes": " ".join(episode.reply_modes),
+        **{f"{kind}_tokens": count for kind, count in tokens.items()},
+        # A setting and a metric can share a name; the metric keeps it.
+        **{f"set_{key}" if key in metrics else key: value for key, value in condition.items()},
+        **metrics,
+    }

@@ -1,0 +1,73 @@
+"""Runs and episodes as tables."""
+
+from collections.abc import Sequence
+from typing import Literal, get_args, get_origin
+
+from pydantic import BaseModel
+
+from delibtui.analysis.arms import group_arms, setting_label
+from delibtui.analysis.sheets import Sheet
+from delibtui.analysis.stats import arm_labels, compact, figure
+from delibtui.datasets.files import Dataset
+from delibtui.engine.family import Setup
+from delibtui.players.roster import bots_of
+from delibtui.store.database import Store
+from delibtui.store.episodes import Episode, episodes_of_run, list_runs
+
+
+def runs_sheet(store: Store) -> Sheet:
+    rows = []
+    for run in list_runs(store):
+        episodes = episodes_of_run(store, run.name)
+        statuses = [episode.status for episode in episodes]
+        tokens = sum((e.prompt_tokens or 0) + (e.completion_tokens or 0) for e in episodes)
+        unreported = not tokens and any(episode.calls for episode in episodes)
+        rows.append(
+            [
+                run.name,
+                ", ".join(dict.fromkeys(episode.dataset for episode in episodes)),
+                run.created_at[:10],
+                *(str(statuses.count(status)) for status in ("done", "error", "unfinished")),
+                compact(None if unreported else tokens),
+            ]
+        )
+    columns = ["run", "datasets", "started", "done", "errors", "unfinished", "tokens"]
+    return Sheet(f"Runs in {store.path}", columns, rows, label_columns=2)
+
+
+def episodes_sheet(run: str, episodes: Sequence[Episode]) -> Sheet:
+    arms = group_arms(episodes)
+    rows = [
+        [e.id, e.dataset, label, str(e.game), str(e.repeat), e.status, figure(e.score)]
+        for arm, label in zip(arms, arm_labels(arms), strict=True)
+        for e in arm.episodes
+    ]
+    columns = ["episode", "dataset", "arm", "game", "repeat", "status", "score"]
+    return Sheet(f"Episodes of {run}", columns, rows, label_columns=3)
+
+
+def dataset_sheets(dataset: Dataset) -> list[Sheet]:
+    """What a user can ask of a dataset: its seats, bots, settings and generator's sizes."""
+    family = dataset.family
+    setup = Setup(next(iter(dataset.games.values())), family.settings_type(), family.prompts)
+    facts = [
+        ["family", family.name],
+        ["games", f"{len(dataset.games)}, numbered {dataset.span}"],
+        ["seats", ", ".join(family.seats(setup))],
+        ["bots", ", ".join(bots_of(family))],
+    ]
+    return [
+        Sheet(dataset.name, ["fact", "value"], facts, 2, [dataset.description]),
+        _options("Settings, for --set", family.settings_type),
+        _options(f"Sizes, for delib data generate {family.name}", family.sizes_type),
+    ]
+
+
+def _options(title: str, model: type[BaseModel]) -> Sheet:
+    rows = []
+    for name, option in model.model_fields.items():
+        meaning = option.description or ""
+        if get_origin(option.annotation) is Literal:
+            meaning += f" ({', '.join(map(str, get_args(option.annotation)))})"
+        rows.append([setting_label(name, option.get_default(call_default_factory=True)), meaning])
+    return Sheet(title, ["default", "meaning"], rows, 2)

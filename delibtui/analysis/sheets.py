@@ -1,0 +1,48 @@
+"""A titled table of text, and its Markdown, LaTeX and CSV forms."""
+
+import csv
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TextIO
+
+from delibtui.analysis.escaping import for_csv, for_latex, for_markdown
+
+
+@dataclass(frozen=True)
+class Sheet:
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    label_columns: int = 1  # the rest hold numbers
+    notes: Sequence[str] = field(default=())
+
+
+def as_markdown(sheet: Sheet) -> str:
+    def row(cells: Iterable[str]) -> str:
+        return f"| {' | '.join(cells)} |"
+
+    rule = ("---" if i < sheet.label_columns else "---:" for i in range(len(sheet.columns)))
+    table = [row(map(for_markdown, sheet.columns)), row(rule)]
+    table += [row(map(for_markdown, cells)) for cells in sheet.rows]
+    parts = [f"**{for_markdown(sheet.title)}**", "\n".join(table), *map(for_markdown, sheet.notes)]
+    return "\n\n".join(parts)
+
+
+def as_latex(sheet: Sheet) -> str:
+    """Plain `tabular`, so that it needs no package."""
+
+    def row(cells: Iterable[str]) -> str:
+        return " & ".join(map(for_latex, cells)) + r" \\"
+
+    alignment = "l" * sheet.label_columns + "r" * (len(sheet.columns) - sheet.label_columns)
+    lines = [f"% {for_latex(line)}" for line in (sheet.title, *sheet.notes)]
+    lines += [rf"\begin{{tabular}}{{{alignment}}}", r"\hline", row(sheet.columns), r"\hline"]
+    return "\n".join([*lines, *map(row, sheet.rows), r"\hline", r"\end{tabular}"])
+
+
+def write_csv(records: Sequence[Mapping[str, Any]], out: TextIO, first: Sequence[str]) -> None:
+    """`first` names the leading columns, which make the header even when there are no records."""
+    columns = list(dict.fromkeys([*first, *(key for record in records for key in record)]))
+    writer = csv.writer(out, lineterminator="\n")
+    writer.writerow(map(for_csv, columns))
+    writer.writerows([for_csv(record.get(key)) for key in columns] for record in records)

@@ -1,0 +1,137 @@
+"""Arms laid out for `delib stats`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from delibtui.analysis.arms import Arm, condition_label, players_label, varying_settings
+from delibtui.analysis.estimates import Estimate
+from delibtui.analysis.sheets import Sheet
+from delibtui.errors import unknown
+from delibtui.families import family_names, get_family
+
+CSV_LEAD = ("run", "dataset", "players", "n", "errors")
+LEGEND = "Mean ± standard error over games. The interval is for the first metric."
+
+
+def headline_metrics(family: str) -> Sequence[str]:
+    return get_family(family).headline if family in family_names() else ("score",)
+
+
+def figure(value: float | None) -> str:
+    if value is None:
+        return "-"
+    return f"{value:.3f}" if abs(value) < 10 else f"{value:,.1f}"
+
+
+def mean_and_error(value: Estimate | None) -> str:
+    if value is None or value.se is None:
+        return figure(value.mean if value else None)
+    return f"{figure(value.mean)} ± {figure(value.se)}"
+
+
+def interval(value: Estimate | None) -> str:
+    return (
+        f"[{figure(value.low)}, {figure(value.high)}]" if value and value.low is not None else "-"
+    )
+
+
+def compact(count: float | None) -> str:
+    if count is None:
+        return "unknown"
+    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if count >= size:
+            return f"{count / size:.1f}{suffix}"
+    return f"{count:.0f}"
+
+
+def dollars(cost_usd: float | None) -> str:
+    if cost_usd is None:
+        return "unknown"
+    return f"${cost_usd:,.2f}" if cost_usd >= 1 else f"${cost_usd:.4f}"
+
+
+def by_dataset(arms: Sequence[Arm]) -> list[list[Arm]]:
+    groups: dict[tuple[str, str], list[Arm]] = {}
+    for arm in arms:
+        groups.setdefault((arm.run, arm.dataset), []).append(arm)
+    return list(groups.values())
+
+
+def arm_labels(arms: Sequence[Arm]) -> list[str]:
+    keys = varying_settings(arms)
+    return [
+        f"{players_label(a.players)} {condition_label(a.condition, keys)}".strip() for a in arms
+    ]
+
+
+def stats_sheets(arms: Sequence[Arm], metrics: Sequence[str] = ()) -> list[Sheet]:
+    """For each run and dataset a table of scores, and one of usage if any call was made."""
+    known = dict.fromkeys(name for arm in arms for name in arm.metrics)
+    for name in metrics:
+        if known and name not in known:
+            raise unknown("metric", name, known)
+    sheets = []
+    for group in by_dataset(arms):
+        sheets.append(_scores(group, metrics or headline_metrics(group[0].family)))
+        if any(arm.total("calls") for arm in group):
+            sheets.append(_usage(group))
+    return sheets
+
+
+def _scores(arms: Sequence[Arm], metrics: Sequence[str]) -> Sheet:
+    lead, *others = metrics
+    others = [name for name in others if any(name in arm.metrics for arm in arms)]
+    labels = arm_labels(arms)
+    rows = [
+        [
+            label,
+            str(len(arm.done)),
+            str(arm.count("error")),
+            mean_and_error(arm.metrics.get(lead)),
+            interval(arm.metrics.get(lead)),
+            *(mean_and_error(arm.metrics.get(name)) for name in others),
+        ]
+        for label, arm in zip(labels, arms, strict=True)
+    ]
+    notes = [
+        f"{label}: {count} unfinished, not in these means."
+        for label, arm in zip(labels, arms, strict=True)
+        if (count := arm.count("unfinished"))
+    ]
+    columns = ["arm", "n", "errors", lead, "95% interval", *others]
+    return Sheet(f"{arms[0].dataset} in run {arms[0].run}", columns, rows, notes=notes)
+
+
+def _usage(arms: Sequence[Arm]) -> Sheet:
+    rows, notes = [], []
+    for label, arm in zip(arm_labels(arms), arms, strict=True):
+        if not (calls := arm.total("calls")):
+            continue
+        bad = (
+            sum(episode.metrics.get(name, 0) for episode in arm.done)
+            for name in ("invalid_replies", "truncated_replies")
+        )
+        tokens = (arm.total(f"{kind}_tokens") for kind in ("prompt", "cached", "completion"))
+        cost = dollars(arm.total("cost_usd"))
+        rows.append([label, str(calls), *map(str, bad), *map(compact, tokens), cost])
+        if unreported := arm.total("calls_without_usage"):
+            notes.append(f"{label}: {unreported} calls came with no token counts.")
+    columns = ["arm", "calls", "invalid", "cut off", "prompt", "cached", "completion", "cost"]
+    return Sheet(f"{arms[0].dataset}: replies and tokens", columns, rows, notes=notes)
+
+
+def stats_record(arm: Arm) -> dict[str, Any]:
+    """One flat CSV row."""
+    summary = arm.as_json()
+    condition, metrics, tokens = (summary.pop(key) for key in ("condition", "metrics", "tokens"))
+    return {
+        **summary,
+        "players": players_label(arm.players),
+        **{f"{kind}_tokens": count for kind, count in tokens.items()},
+        **condition,
+        **{
+            f"{name}_{part}": value[part]
+            for name, value in metrics.items()
+            for part in ("mean", "se", "low", "high")
+        },
+    }

@@ -1,0 +1,45 @@
+"""A stored episode with its setup and events. It needs neither its dataset nor an endpoint."""
+
+import json
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from delibtui.engine.events import Event
+from delibtui.engine.family import AnyFamily, AnySetup, Setup, TurnMetrics
+from delibtui.engine.prompts import Prompts
+from delibtui.families import get_family
+from delibtui.store.database import Store
+from delibtui.store.episodes import Episode
+from delibtui.store.events import read_events
+
+
+@dataclass(frozen=True)
+class Transcript:
+    episode: Episode
+    family: AnyFamily
+    setup: AnySetup
+    events: list[Event]
+
+    def turn_metrics(self) -> list[TurnMetrics]:
+        return self.family.turn_metrics(self.setup, self.events)
+
+
+def load_transcript(store: Store, episode: Episode) -> Transcript:
+    family = get_family(episode.family)
+    setup = Setup(
+        _parse_game(family, store.get_text(episode.game_text)),
+        family.settings_type.model_validate(episode.condition),
+        _parse_prompts(family, store.get_text(episode.prompts_text)),
+    )
+    return Transcript(episode, family, setup, read_events(store, episode.id))
+
+
+@lru_cache(maxsize=512)
+def _parse_game(family: AnyFamily, text: str) -> Any:
+    return family.game_type.model_validate(json.loads(text))
+
+
+@lru_cache(maxsize=32)
+def _parse_prompts(family: AnyFamily, text: str) -> Prompts:
+    return Prompts({**family.prompts.templates, **json.loads(text)})

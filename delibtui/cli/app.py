@@ -1,0 +1,71 @@
+"""The `delib` command."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from delibtui.cli import data, results, run, setup
+from delibtui.cli.original import RunCommand
+from delibtui.errors import InputError
+
+BAD_INPUT = 2
+
+app = typer.Typer(
+    name="delib",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # its tracebacks can show local variables, keys among them
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command(cls=RunCommand)(run.run)
+for command in (results.stats, results.export, results.show, results.runs):
+    app.command()(command)
+app.add_typer(data.app, name="data")
+app.command()(setup.init)
+app.command()(setup.doctor)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"delib {version('delibtui')}")
+        raise typer.Exit
+
+
+@app.callback()
+def delib(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Study how language models deliberate and negotiate.
+
+    To start, offline: delib run menu -m bot:honest -m bot:silent
+    """
+
+
+def main() -> None:
+    try:
+        app()
+    except InputError as error:
+        _fail(str(error), BAD_INPUT)
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        _fail(f"{error.strerror or error}: {error.filename or ''}".rstrip(": "), BAD_INPUT)
+    except Exception as error:
+        import sqlite3
+
+        if not isinstance(error, sqlite3.DatabaseError):
+            raise
+        _fail(f"The database failed: {error}. What was committed is kept; mend this and rerun.", 1)
+
+
+def _fail(message: str, status: int) -> None:
+    from delibtui.cli.output import say
+
+    say(f"Error: {message}", "red")
+    sys.exit(status)

@@ -1,0 +1,165 @@
+"""`delib data`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from delibtui.cli.options import pairs
+from delibtui.errors import InputError
+
+if TYPE_CHECKING:
+    from delibtui.datasets.files import Dataset
+
+app = typer.Typer(help="List, make, import and check datasets.", no_args_is_help=True)
+
+DatasetName = Annotated[str, Argument(metavar="DATASET", help="A name, or a JSON file.")]
+NewName = Annotated[str, Option("--name", help="The new dataset's name.")]
+Force = Annotated[bool, Option("--force", help="Replace a dataset of that name.")]
+Form = Annotated[Literal["table", "json"], Option("--format")]
+
+
+@app.command("list")
+def list_datasets(form: Form = "table") -> None:
+    """The bundled datasets and your own."""
+    from delibtui.analysis.sheets import Sheet
+    from delibtui.cli.output import print_json, print_sheets, say
+    from delibtui.datasets.files import read_header
+    from delibtui.datasets.library import bundled_folder, dataset_paths
+
+    found = []
+    for name, path in dataset_paths().items():
+        try:
+            header = read_header(path)
+        except InputError as error:
+            say(str(error), "yellow")
+            continue
+        where = "bundled" if path.parent == bundled_folder() else str(path)
+        found.append(
+            {"name": name, "family": header.family, "file": where, "games": len(header.games)}
+        )
+    if form == "json":
+        print_json(found, indent=2)
+    else:
+        rows = [[str(value) for value in entry.values()] for entry in found]
+        print_sheets([Sheet("Datasets", ["name", "family", "file", "games"], rows, 3)])
+
+
+@app.command()
+def show(
+    name: DatasetName,
+    position: Annotated[int | None, Argument(metavar="[GAME]", help="The same as --game.")] = None,
+    number: Annotated[
+        int | None, Option("--game", help="Print this game, secrets and all.")
+    ] = None,
+    form: Form = "table",
+) -> None:
+    """A dataset's seats, bots and settings, or one of its games."""
+    from delibtui.analysis.escaping import for_terminal
+    from delibtui.analysis.listings import dataset_sheets
+    from delibtui.cli.output import print_json, print_sheets
+    from delibtui.datasets.files import dump_game, render_dataset
+    from delibtui.datasets.library import load_dataset
+
+    dataset = load_dataset(name)
+    number = position if number is None else number
+    if number is not None and form == "json":
+        print_json(dump_game(dataset.game(number)), indent=2)
+    elif number is not None:
+        print(for_terminal(dataset.family.describe(dataset.game(number))))
+    elif form == "json":
+        print(for_terminal(render_dataset(dataset)), end="")
+    else:
+        print_sheets(dataset_sheets(dataset))
+
+
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def generate(
+    ctx: typer.Context,
+    family: Annotated[str, Argument(metavar="FAMILY", help="Such as menu or allocation.")],
+    name: NewName,
+    count: Annotated[int, Option(help="How many games.")] = 60,
+    seed: Annotated[int, Option(help="The same seed gives the same games.")] = 0,
+    sets: Annotated[
+        list[str] | None, Option("--set", metavar="SIZE=N", help="The same as --SIZE N.")
+    ] = None,
+    force: Force = False,
+) -> None:
+    """Generate games. A family's sizes are options too, such as --dishes, --tasks and --seats.
+
+    `delib data show FAMILY` lists them.
+    """
+    from delibtui.datasets.library import target_path
+    from delibtui.datasets.making import generate_dataset
+
+    words = [word for argument in ctx.args for word in argument.split("=", 1)]
+    flags, values = words[::2], words[1::2]
+    if len(flags) != len(values) or not all(flag.startswith("--") for flag in flags):
+        raise InputError(f"Sizes are written like --seats 3, not {' '.join(ctx.args)!r}.")
+    extra = [f"{flag[2:]}={value}" for flag, value in zip(flags, values, strict=True)]
+    sizes = pairs("--set", [*(sets or ()), *extra], "SIZE=N")
+    target_path(name)
+    sizes = {key.replace("-", "_"): value for key, value in sizes.items()}
+    _save(generate_dataset(family, name, count, seed, sizes), force)
+
+
+@app.command("import")
+def import_games(
+    path: Annotated[Path, Argument(metavar="PATH", help="Another tool's file or folder of games.")],
+    name: NewName,
+    force: Force = False,
+) -> None:
+    """Import another tool's games as a dataset. No code in them is run."""
+    from delibtui.datasets.library import target_path
+    from delibtui.datasets.making import import_dataset
+
+    target_path(name)
+    _save(import_dataset(path.expanduser(), name), force)
+
+
+def _save(dataset: "Dataset", force: bool) -> None:
+    from delibtui.cli.output import say
+    from delibtui.datasets.library import save_dataset
+
+    path = save_dataset(dataset, replace=force)
+    say(f"Saved {len(dataset.games)} {dataset.family.name} games as {dataset.name} in {path}.")
+
+
+@app.command()
+def check(name: DatasetName, form: Form = "table") -> None:
+    """Verify every game's optimum, and measure the baselines that show how much talk matters."""
+    from delibtui.analysis.sheets import Sheet
+    from delibtui.analysis.stats import figure
+    from delibtui.cli.output import print_json, print_sheets
+    from delibtui.datasets.library import load_dataset
+    from delibtui.datasets.making import check_dataset, mean_figures
+
+    dataset = load_dataset(name)
+    means = mean_figures(check_dataset(dataset))
+    if form == "json":
+        header = {
+            "dataset": dataset.name,
+            "family": dataset.family.name,
+            "games": len(dataset.games),
+        }
+        print_json(header | means)
+    else:
+        title = f"{dataset.name}: all {len(dataset.games)} games verified"
+        rows = [[key, figure(value)] for key, value in means.items()]
+        print_sheets([Sheet(title, ["figure", "mean"], rows)])
+
+
+@app.command()
+def score(name: DatasetName) -> None:
+    """Score JSON lines of `game` and `decision` from stdin, printing a line of metrics for each."""
+    from delibtui.cli.output import print_json, say
+    from delibtui.datasets.decisions import score_lines
+    from delibtui.datasets.library import load_dataset
+
+    dataset = load_dataset(name)
+    if sys.stdin.isatty():
+        say('Type lines like {"game": 0, "decision": ...}, and end with Ctrl-D.')
+    for metrics in score_lines(dataset, sys.stdin.buffer):
+        print_json(metrics)

@@ -1,0 +1,46 @@
+"""Options that several commands take."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from delibtui.errors import InputError
+
+Db = Annotated[
+    Path | None,
+    typer.Option("--db", help="The database.", show_default="$DELIB_DB or runs.db"),
+]
+ConfigFile = Annotated[
+    Path | None,
+    typer.Option("--config", help="The config file.", show_default="$DELIB_CONFIG or config.toml"),
+]
+Seats = Annotated[
+    list[str] | None,
+    typer.Option("--seat", metavar="SEAT=PLAYER", help="Put this player in this seat."),
+]
+Sets = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set", metavar="KEY=A,B", help="Any setting; `delib data show DATASET` lists them."
+    ),
+]
+
+
+def pairs(flag: str, given: Iterable[str] | None, form: str) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for item in given or ():
+        key, equals, value = (part.strip() for part in item.partition("="))
+        if not (key and equals and value):
+            raise InputError(f"{flag} takes {form}, not {item!r}.")
+        if found.setdefault(key, value) != value:
+            raise InputError(f"{flag} gives {key} twice, as {found[key]} and as {value}.")
+    return found
+
+
+def axes(given: Iterable[str] | None) -> dict[str, list[str]]:
+    return {
+        key.lower().replace("-", "_"): [value.strip() for value in values.split(",")]
+        for key, values in pairs("--set", given, "KEY=VALUE or KEY=A,B").items()
+    }

@@ -1,0 +1,116 @@
+"""`delib stats`, `export`, `show` and `runs`."""
+
+import sys
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from delibtui.cli.options import Db
+
+NO_RUNS = "No runs yet. Try: delib run menu -m bot:honest"
+
+
+def stats(
+    runs: Annotated[list[str] | None, Argument(metavar="[RUN]...", help="All by default.")] = None,
+    form: Annotated[Literal["table", "json", "csv", "md", "latex"], Option("--format")] = "table",
+    metrics: Annotated[
+        list[str] | None,
+        Option("--metric", metavar="NAME", help="Tabulate these. JSON and CSV hold them all."),
+    ] = None,
+    db: Db = None,
+) -> None:
+    """Each arm's means, with standard errors and 95% intervals."""
+    from delibtui.analysis.arms import group_arms
+    from delibtui.analysis.sheets import write_csv
+    from delibtui.analysis.stats import CSV_LEAD, LEGEND, stats_record, stats_sheets
+    from delibtui.cli.output import print_json, print_sheets, say
+    from delibtui.store.database import Store
+    from delibtui.store.episodes import list_episodes
+
+    with Store(db, create=False) as store:
+        arms = group_arms(list_episodes(store, runs or ()))
+    if form == "json":
+        print_json([arm.as_json() for arm in arms], indent=2)
+    elif form == "csv":
+        write_csv([stats_record(arm) for arm in arms], sys.stdout, CSV_LEAD)
+    elif arms:
+        names = [name.strip() for given in metrics or () for name in given.split(",")]
+        print_sheets(stats_sheets(arms, names), form)
+        say(LEGEND, "dim")
+    if not arms:
+        say("No episodes in these runs yet." if runs else NO_RUNS)
+
+
+def export(
+    runs: Annotated[list[str], Argument(metavar="RUN...")],
+    form: Annotated[Literal["jsonl", "csv"], Option("--format")] = "jsonl",
+    db: Db = None,
+) -> None:
+    """One JSON line an episode, with its events, or one CSV row without them."""
+    from delibtui.analysis.export import CSV_LEAD, episode_json, episode_record
+    from delibtui.analysis.sheets import write_csv
+    from delibtui.analysis.transcript import load_transcript
+    from delibtui.cli.output import print_json
+    from delibtui.store.database import Store
+    from delibtui.store.episodes import list_episodes
+
+    with Store(db, create=False) as store:
+        episodes = list_episodes(store, runs)
+        if form == "csv":
+            write_csv([episode_record(episode) for episode in episodes], sys.stdout, CSV_LEAD)
+        else:
+            for episode in episodes:
+                print_json(episode_json(load_transcript(store, episode)))
+
+
+def show(
+    episode: Annotated[str, Argument(metavar="EPISODE", help="An id, or the start of one.")],
+    seat: Annotated[
+        str | None, Option("--as", metavar="SEAT", help="Only what this seat saw, with its brief.")
+    ] = None,
+    calls: Annotated[
+        bool, Option("--calls", help="Print each exact request and raw reply as a JSON line.")
+    ] = False,
+    db: Db = None,
+) -> None:
+    """Print one episode: what was said, each private step, and the scores."""
+    from dataclasses import asdict
+
+    from delibtui.analysis.transcript import load_transcript
+    from delibtui.cli.output import print_json
+    from delibtui.cli.transcript import print_transcript
+    from delibtui.errors import unknown
+    from delibtui.store.calls import read_calls
+    from delibtui.store.database import Store
+    from delibtui.store.episodes import find_episode
+
+    with Store(db, create=False) as store:
+        found = find_episode(store, episode)
+        if seat is not None and seat not in found.players:
+            raise unknown("seat", seat, found.players)
+        if not calls:
+            print_transcript(load_transcript(store, found), seat)
+            return
+        for call, request in read_calls(store, found.id):
+            if seat in (None, call.seat):
+                print_json(asdict(call) | {"request": request})
+
+
+def runs(
+    run: Annotated[str | None, Argument(metavar="[RUN]", help="List this run's episodes.")] = None,
+    db: Db = None,
+) -> None:
+    """List the runs, or the episodes of one."""
+    from delibtui.analysis.listings import episodes_sheet, runs_sheet
+    from delibtui.cli.output import print_sheets, say
+    from delibtui.store.database import Store
+    from delibtui.store.episodes import list_episodes
+
+    with Store(db, create=False) as store:
+        sheet = (
+            runs_sheet(store) if run is None else episodes_sheet(run, list_episodes(store, [run]))
+        )
+    if sheet.rows or run:
+        print_sheets([sheet])
+    else:
+        say(NO_RUNS)

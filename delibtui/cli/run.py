@@ -1,0 +1,157 @@
+"""`delib run`."""
+
+import shlex
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from delibtui.cli import original
+from delibtui.cli.options import ConfigFile, Db, Seats, Sets, axes, pairs
+from delibtui.errors import InputError
+
+if TYPE_CHECKING:
+    from delibtui.sweep.runner import Runner
+
+
+def _paper(*names: str, meaning: str) -> Any:
+    return Option(*names, help=meaning, rich_help_panel=original.PANEL, show_default=False)
+
+
+def run(
+    ctx: typer.Context,
+    datasets: Annotated[
+        list[str] | None, Argument(metavar="DATASET...", help="Names from `delib data list`.")
+    ] = None,
+    players: Annotated[
+        list[str] | None,
+        Option(
+            "-m",
+            "--model",
+            "--models",
+            metavar="PLAYER",
+            help="bot:NAME, PROVIDER:MODEL or a model id. Each one fills every seat of one arm.",
+        ),
+    ] = None,
+    seats: Seats = None,
+    name: Annotated[
+        str | None,
+        Option("--name", "--exp_name", metavar="RUN", help="Names the run in runs.db."),
+    ] = None,
+    overwrite: Annotated[
+        bool, Option("-o", "--override", "--overwrite", help="Play finished episodes anew.")
+    ] = False,
+    start: Annotated[int | None, Option("-s", "--start", help="The first game.")] = None,
+    end: Annotated[int | None, Option("-e", "--end", help="Stop before this game.")] = None,
+    repeats: Annotated[int, Option(min=1, help="Episodes of each game in each arm.")] = 1,
+    seed: Annotated[int | None, Option(help="Seeds the games' and the bots' draws.")] = None,
+    tools: Annotated[
+        bool | None, Option("--tools/--no-tools", " /--no_tools", help="On by default.")
+    ] = None,
+    mode: Annotated[str | None, Option(help="deliberate (default), central or full-obs.")] = None,
+    sets: Sets = None,
+    workers: Annotated[
+        int | None,
+        Option(
+            "-n",
+            "--workers",
+            "--num_process",
+            min=1,
+            max=1024,
+            help="Episodes at once.",
+            show_default="8",
+        ),
+    ] = None,
+    per_model: Annotated[
+        int | None,
+        Option(
+            "--per-model",
+            "--n_procs_per_model",
+            min=1,
+            max=1024,
+            help="Episodes at once for any one model.",
+        ),
+    ] = None,
+    db: Db = None,
+    config: ConfigFile = None,
+    scenario: Annotated[str | None, _paper("--scenario", meaning="cook or task_allo.")] = None,
+    folder: Annotated[str | None, _paper("-g", "--game_folder", meaning="A dataset.")] = None,
+    levels: Annotated[
+        list[str] | None, _paper("--exp_levels", meaning="1 numeric, 2 semantic preferences.")
+    ] = None,
+    oracle: Annotated[bool, _paper("--oracle", meaning="--mode central")] = False,
+    full_obs: Annotated[bool, _paper("--full_obs", meaning="--mode full-obs")] = False,
+    rounds: Annotated[int | None, _paper("--max_round", meaning="--set rounds=N")] = None,
+    chars: Annotated[int | None, _paper("--max_character", meaning="--set max_chars=N")] = None,
+) -> None:
+    """Play a sweep and print its statistics. The same command again resumes it."""
+    from delibtui.cli.output import say
+    from delibtui.sweep.runner import Runner
+    from delibtui.sweep.spec import Sweep
+
+    settings = axes(sets)
+    shorthands = [
+        ("seed", seed),
+        ("tools", tools),
+        ("mode", mode),
+        ("mode", "central" if oracle else None),
+        ("mode", "full-obs" if full_obs else None),
+        ("preferences", ",".join(original.preferences(levels)) or None),
+        ("rounds", rounds),
+        ("max_chars", chars),
+    ]
+    for key, value in shorthands:
+        if value is not None:
+            values = str(value).lower().split(",")
+            if settings.setdefault(key, values) != values:
+                raise InputError(f"Two flags set {key}. For an axis, write --set {key}=A,B alone.")
+    sweep = Sweep(
+        datasets=[*(datasets or ()), *original.datasets_named(scenario, folder)],
+        players=[player.strip() for player in players or ()],
+        seats=pairs("--seat", seats, "SEAT=PLAYER"),
+        settings=settings,
+        name=name,
+        start=start,
+        end=end,
+        repeats=repeats,
+        overwrite=overwrite,
+        workers=workers,
+        per_model=per_model,
+        command=shlex.join(["delib", "run", *ctx.meta["arguments"]]),
+    )
+    with Runner(sweep, db, config, lambda notice: say(notice, "yellow")) as runner:
+        raise typer.Exit(play_and_report(runner))
+
+
+def play_and_report(runner: "Runner") -> int:
+    """Returns the exit status."""
+    from delibtui.analysis.arms import group_arms
+    from delibtui.analysis.stats import LEGEND, stats_sheets
+    from delibtui.cli.output import print_sheets, say
+    from delibtui.cli.progress import INTERRUPTED, show_progress, stop_on_interrupt
+    from delibtui.store.episodes import episodes_of_run
+
+    progress, name = runner.progress, runner.plan.run
+    earlier = f", {progress.resumed} already done" if progress.resumed else ""
+    say(f"Run {name}: {progress.total} episodes{earlier}.")
+    with stop_on_interrupt(runner.stage.stop) as interrupted, show_progress(progress):
+        halted_by = runner.run()
+    if progress.done and not interrupted.is_set():
+        print_sheets(stats_sheets(group_arms(episodes_of_run(runner.store, name))))
+        say(LEGEND, "dim")
+    if progress.truncated:
+        say(
+            f"{progress.truncated} replies were cut off by the token cap. They are counted apart "
+            "from invalid ones, but can cost turns. Raise the cap with --set max_tokens=N.",
+            "yellow",
+        )
+    if halted_by:
+        say(f"The run stopped. {halted_by}", "red")
+    if progress.done == progress.total:
+        return 0
+    left = progress.total - progress.done
+    again = "The same command without -o" if runner.sweep.overwrite else "The same command"
+    say(f"{left} episodes are left. {again} resumes them, and repeats no answered call.")
+    if interrupted.is_set():
+        return INTERRUPTED
+    return 2 if halted_by and not halted_by.answered_before else 1

@@ -1,0 +1,51 @@
+"""`delib init` and `delib doctor`."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from delibtui.cli.options import ConfigFile
+from delibtui.errors import InputError
+
+
+def init(
+    config: ConfigFile = None,
+    force: Annotated[bool, Option("--force", help="Replace the file if it exists.")] = False,
+) -> None:
+    """Write a commented config.toml to start from."""
+    from delibtui.cli.output import say
+    from delibtui.players.config import starter_config
+
+    path = config or Path(os.environ.get("DELIB_CONFIG") or "config.toml")
+    if path.exists() and not force:
+        raise InputError(f"{path} exists already. Edit it, or replace it with --force.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(starter_config(), encoding="utf-8")
+    say(f"Wrote {path}. Keys go in .env or the environment. `delib doctor` tests them.")
+
+
+def doctor(
+    named: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[PLAYER]...", help="Test these, not everything configured."),
+    ] = None,
+    players: Annotated[
+        list[str] | None, Option("-m", "--model", metavar="PLAYER", help="The same as PLAYER.")
+    ] = None,
+    config: ConfigFile = None,
+) -> None:
+    """Make one small call to each endpoint and configured model, and say what is wrong."""
+    from delibtui.analysis.escaping import for_terminal
+    from delibtui.players.config import load_config
+    from delibtui.players.doctor import examine
+    from delibtui.players.models import load_environment
+
+    chosen = [*(named or ()), *(players or ())]
+    healthy = True
+    for diagnosis in examine(chosen, load_config(config), load_environment()):
+        healthy &= diagnosis.ok
+        print("ok    " if diagnosis.ok else "FAILED", for_terminal(diagnosis.summary), flush=True)
+    raise typer.Exit(0 if healthy else 1)

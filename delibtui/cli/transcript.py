@@ -1,0 +1,63 @@
+"""An episode printed as text."""
+
+from itertools import groupby
+
+from rich.text import Text
+
+from delibtui.analysis.arms import condition_label, players_label
+from delibtui.analysis.escaping import for_terminal, one_line
+from delibtui.analysis.stats import compact
+from delibtui.analysis.transcript import Transcript
+from delibtui.cli.output import data_console
+from delibtui.engine.events import MOVE, Event, Metrics
+
+
+def metrics_line(metrics: Metrics) -> str:
+    return "  ".join(f"{name}={round(value, 4):g}" for name, value in metrics.items())
+
+
+def event_text(event: Event, seats: int) -> Text:
+    """Every line of what was said is indented, so that none can pass for another event."""
+    label = f"{event.seat} {event.kind}" if event.seat else event.kind
+    if event.origin == "player":
+        label += f" (private, {event.data['step']})" if "step" in event.data else " (private)"
+    elif len(event.audience) < seats:
+        label += f" (seen by {', '.join(event.audience) or 'nobody'})"
+    body = for_terminal(event.text).replace("\n", "\n    | ")
+    style = "dim" if event.origin == "player" else ""
+    return Text.assemble((f"  {one_line(label)}", "bold"), f": {body}" if body else "", style=style)
+
+
+def print_transcript(transcript: Transcript, seat: str | None) -> None:
+    console, episode = data_console(), transcript.episode
+
+    def line(text: str | Text, style: str = "") -> None:
+        console.print(
+            Text(for_terminal(text), style) if isinstance(text, str) else text, soft_wrap=True
+        )
+
+    place = f"{episode.dataset} game {episode.game}, repeat {episode.repeat}, run {episode.run}"
+    line(f"Episode {episode.id}: {place}", "bold")
+    line(f"players: {players_label(episode.players)}")
+    line(f"condition: {condition_label(episode.condition, episode.condition)}")
+    if seat:
+        line(f"\n{transcript.family.brief(transcript.setup, seat).text}")
+    measured = [] if seat else transcript.turn_metrics()
+    shown = [
+        event
+        for event in transcript.events
+        if event.kind != MOVE and (seat is None or seat in event.audience)
+    ]
+    for turn, events in groupby(shown, lambda event: event.turn):
+        line(f"\nTurn {turn}" if turn else "\nBefore play", "bold cyan")
+        for event in events:
+            line(event_text(event, len(episode.players)))
+        for row in measured:
+            if row.turn == turn:
+                line(f"  = {row.seat}: {metrics_line(row.metrics)}", "green")
+    line(f"\nstatus: {episode.status}" + (f" ({episode.error})" if episode.error else ""), "bold")
+    if episode.metrics:
+        line(metrics_line(episode.metrics))
+    if episode.calls:
+        prompt, completion = compact(episode.prompt_tokens), compact(episode.completion_tokens)
+        line(f"{episode.calls} calls, {prompt} prompt and {completion} completion tokens")

@@ -1,0 +1,88 @@
+"""A model in a seat: a scaffold decides what to ask, and this asks until the reply is usable."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from delibtui.engine.events import INVALID, REASONING, TRUNCATED, Move
+from delibtui.engine.player import Scaffold, Turn
+from delibtui.engine.schema import IllegalMove
+from delibtui.engine.script import Ask
+from delibtui.players import prompting
+from delibtui.players.exchange import Completion, Request
+from delibtui.players.extract import extract_object
+
+MAX_TRIES = 3
+
+
+class CallKey(NamedTuple):
+    """A call's place in its episode. A resume finds the stored answer by it."""
+
+    turn: int
+    seat: str
+    step: str
+    attempt: int
+
+
+Caller = Callable[[CallKey, Request], Completion]
+
+
+class _Forfeit(Exception):
+    """Unwinds the scaffold after the last bad reply."""
+
+
+@dataclass(frozen=True)
+class ModelPlayer:
+    call: Caller
+    scaffold: Scaffold
+    temperature: float | None
+    max_tokens: int
+
+    def __call__(self, turn: Turn) -> Move | None:
+        try:
+            return self.scaffold(ModelMind(self, turn))
+        except _Forfeit:
+            return None
+
+
+class ModelMind:
+    def __init__(self, player: ModelPlayer, turn: Turn) -> None:
+        self.turn = turn
+        self._player = player
+        self._tries: dict[str, int] = {}  # a scaffold may take the same step twice in a turn
+
+    def think(self, step: str, ask: Ask) -> Move:
+        turn, player = self.turn, self._player
+        view = turn.view
+        reply_schema = prompting.REASONING_FIELD | ask.schema
+        system = prompting.system_prompt(view)
+        messages: tuple[tuple[str, str], ...] = (
+            ("user", prompting.user_prompt(view, turn.number, ask, reply_schema)),
+        )
+        schema = reply_schema.json_schema()
+        for _ in range(MAX_TRIES):
+            attempt = self._tries[step] = self._tries.get(step, 0) + 1
+            request = Request(system, messages, step, schema, player.temperature, player.max_tokens)
+            completion = player.call(CallKey(turn.number, turn.seat, step, attempt), request)
+            place = {"step": step, "attempt": attempt}
+            try:
+                reasoning, answer = _read(completion, ask)
+            except IllegalMove as error:
+                turn.note(TRUNCATED if completion.truncated else INVALID, str(error), place)
+                messages += prompting.correction(completion.text, str(error))
+            else:
+                turn.note(REASONING, reasoning, place)
+                return answer
+        raise _Forfeit
+
+
+def _read(completion: Completion, ask: Ask) -> tuple[str, Move]:
+    if completion.truncated:
+        raise IllegalMove("it was cut off at the token limit, so be much briefer")
+    if completion.filtered:
+        raise IllegalMove("the provider's content filter blocked it")
+    reply = extract_object(completion.text)
+    answer = ask.parse(reply)
+    # Reasoning binds nobody, so a list of thoughts is no cause to pay for another call.
+    thoughts = {REASONING: str(reply.get(REASONING) or "")}
+    return prompting.REASONING_FIELD.parse(thoughts)[REASONING], answer

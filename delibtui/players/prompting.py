@@ -1,0 +1,50 @@
+"""A view as a prompt. Its start never changes, so that servers can cache it.
+
+The order is the rules, the seat's brief, what has happened, this turn's private steps, the request.
+"""
+
+from typing import Any
+
+from delibtui.engine.events import INVALID, REASONING, TRUNCATED, Event, View
+from delibtui.engine.prompts import quote
+from delibtui.engine.schema import Record, Text
+from delibtui.engine.script import Ask
+
+REASONING_FIELD = Record({REASONING: Text(default="")})
+MAX_ECHOED_CHARS = 2000
+
+
+def system_prompt(view: View[Any]) -> str:
+    return f"{view.brief.rules}\n\n{view.brief.prompts.fill('replies')}"
+
+
+def user_prompt(view: View[Any], turn: int, ask: Ask, reply: Record) -> str:
+    record = [event_line(event) for event in view.events if event.origin == "game"]
+    steps = [
+        f"{event.kind}: {quote(event.text)}"
+        for event in view.events
+        if event.origin == "player"
+        and event.turn == turn
+        and event.kind not in (REASONING, INVALID, TRUNCATED)
+    ]
+    lines = [view.brief.text, "", "# Record of the game", *record]
+    if steps:
+        lines += ["", "# Your private steps this turn", *steps]
+    lines += ["", "# Now", ask.prompt, f"Reply with: {reply.sketch()}"]
+    return "\n".join(lines)
+
+
+def event_line(event: Event) -> str:
+    """The harness names the speaker. Only the game's own notices go unquoted."""
+    if event.seat is None:
+        return f"[{event.turn}] {event.kind}: {event.text}"
+    line = f"[{event.turn}] {event.seat} {event.kind}"
+    return f"{line}: {quote(event.text)}" if event.text else line
+
+
+def correction(bad_reply: str, reason: str) -> tuple[tuple[str, str], ...]:
+    """The messages that show a model its unusable reply."""
+    return (
+        ("assistant", bad_reply[:MAX_ECHOED_CHARS].strip() or "(no reply)"),
+        ("user", f"That reply cannot be used: {reason.rstrip('.')}. Send the whole object again."),
+    )

@@ -1,0 +1,1 @@
+"""runs.db: every episode, event and call, committed as it happens."""

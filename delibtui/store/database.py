@@ -1,0 +1,109 @@
+"""Opening runs.db, and sharing one connection to it between threads."""
+
+import hashlib
+import json
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Self
+
+from sqlite_utils import Database
+
+from delibtui.errors import InputError
+from delibtui.store.migrations import migrations
+
+BUSY_TIMEOUT_S = 60
+
+to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+def text_id(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def database_path(path: Path | None = None) -> Path:
+    return (path or Path(os.environ.get("DELIB_DB") or "runs.db")).expanduser()
+
+
+class Store:
+    def __init__(self, path: Path | None = None, *, create: bool = True) -> None:
+        """Without `create`, a missing file reads as an empty database and is not made."""
+        self.path = database_path(path)
+        self._lock = threading.RLock()
+        self._known_texts: dict[str, str] = {}
+        try:
+            if create:
+                self.path.parent.mkdir(parents=True, exist_ok=True)
+            target = self.path if create or self.path.exists() else ":memory:"
+            connection = sqlite3.connect(target, BUSY_TIMEOUT_S, check_same_thread=False)
+            self.db = Database(connection, execute_plugins=False)
+            self._migrate()
+        except (sqlite3.Error, OSError) as error:
+            raise InputError(
+                f"Cannot open {self.path} as a delib database: {error}. Name another with --db."
+            ) from None
+
+    def _migrate(self) -> None:
+        applied = {migration.name for migration in migrations.applied(self.db)}
+        if not applied and set(self.db.table_names()) - {migrations.migrations_table}:
+            raise sqlite3.DatabaseError("it holds another program's tables")
+        known = {migration.name for migration in migrations.pending(Database(memory=True))}
+        if applied - known:
+            raise InputError(f"{self.path} was written by a newer delib. Upgrade to open it.")
+        if applied != known:
+            self.db.enable_wal()
+            with self.transaction():  # so that two processes cannot both migrate
+                migrations.apply(self.db)
+        # In WAL mode a commit then survives a killed process without waiting for the disk.
+        self.db.execute("PRAGMA synchronous = NORMAL")
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        connection = self.db.conn
+        with self._lock:
+            if connection.in_transaction:
+                yield connection
+                return
+            connection.execute("BEGIN IMMEDIATE")
+            try:
+                yield connection
+                connection.commit()
+            except BaseException:
+                connection.rollback()
+                self._known_texts.clear()
+                raise
+
+    def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
+        with self._lock:
+            return self.db.execute(sql, parameters).fetchall()
+
+    def put_text(self, text: str) -> str:
+        with self._lock:
+            if (known := self._known_texts.get(text)) is None:
+                known = text_id(text)
+                self.db.execute("INSERT OR IGNORE INTO texts VALUES (?, ?)", (known, text))
+                if len(self._known_texts) >= 2048:
+                    self._known_texts.clear()
+                self._known_texts[text] = known
+            return known
+
+    def get_text(self, identifier: str) -> str:
+        return str(self.rows("SELECT text FROM texts WHERE id = ?", (identifier,))[0][0])
+
+    def close(self) -> None:
+        with self._lock:
+            self.db.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *raised: object) -> None:
+        self.close()

@@ -1,0 +1,188 @@
+"""Runs and episodes as rows."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import lru_cache
+from typing import Any, Literal
+
+from delibtui.engine.events import Metrics
+from delibtui.errors import InputError, unknown
+from delibtui.store.database import Store, now, to_json
+
+Status = Literal["unfinished", "done", "error", "replaced"]
+
+
+@dataclass(frozen=True, slots=True)
+class Episode:
+    """A row of `episodes`; the schema says what each column means."""
+
+    id: str
+    run: str
+    dataset: str
+    game: int
+    repeat: int
+    family: str
+    players: Mapping[str, str]
+    lineup: Mapping[str, str]
+    condition: Mapping[str, Any]
+    models: Mapping[str, Any]
+    rules_version: int
+    game_text: str
+    prompts_text: str
+    status: Status = "unfinished"
+    error: str | None = None
+    score: float | None = None
+    metrics: Metrics = field(default_factory=dict)
+    calls: int = 0
+    calls_without_usage: int = 0
+    prompt_tokens: int | None = 0
+    completion_tokens: int | None = 0
+    cached_tokens: int | None = 0
+    cost_usd: float | None = 0
+    reply_modes: Sequence[str] = ()
+    started_at: str = ""
+    finished_at: str | None = None
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str
+    created_at: str
+    commands: list[str]
+
+
+COLUMNS = tuple(column.name for column in fields(Episode))
+# An arm's episodes repeat these values, so each is parsed once and shared.
+SHARED_JSON_COLUMNS = ("players", "lineup", "condition", "models", "reply_modes")
+JSON_COLUMNS = (*SHARED_JSON_COLUMNS, "metrics")
+_parse_shared = lru_cache(maxsize=4096)(json.loads)
+
+# Failed attempts are not answers, but what they were billed for is still spent.
+USAGE_QUERY = """
+SELECT count(*), count(*) FILTER (WHERE error IS NULL),
+    count(*) FILTER (WHERE error IS NULL AND (prompt_tokens IS NULL OR completion_tokens IS NULL)),
+    sum(prompt_tokens), sum(completion_tokens), sum(cached_tokens),
+    CASE WHEN count(*) FILTER (WHERE error IS NULL AND cost_usd IS NULL) = 0
+        THEN total(cost_usd) END,
+    json_group_array(DISTINCT reply_mode)
+FROM calls WHERE episode = ? AND (error IS NULL OR prompt_tokens IS NOT NULL)"""
+
+
+def open_run(store: Store, name: str, command: str | None) -> None:
+    with store.transaction() as db:
+        db.execute("INSERT OR IGNORE INTO runs VALUES (?, ?, '[]')", (name, now()))
+        (stored,) = db.execute("SELECT commands FROM runs WHERE name = ?", (name,)).fetchone()
+        if command and command not in (commands := json.loads(stored)):
+            updated = to_json([*commands, command])
+            db.execute("UPDATE runs SET commands = ? WHERE name = ?", (updated, name))
+
+
+def list_runs(store: Store) -> list[Run]:
+    rows = store.rows("SELECT name, created_at, commands FROM runs ORDER BY created_at, name")
+    return [Run(name, created_at, json.loads(commands)) for name, created_at, commands in rows]
+
+
+def add_episode(store: Store, episode: Episode) -> None:
+    episode = replace(episode, started_at=episode.started_at or now())
+    values = [_encode(name, getattr(episode, name)) for name in COLUMNS]
+    marks = ", ".join("?" * len(COLUMNS))
+    with store.transaction() as db:
+        db.execute(f"INSERT INTO episodes ({', '.join(COLUMNS)}) VALUES ({marks})", values)
+
+
+def set_status(
+    store: Store,
+    episode_id: str,
+    status: Status,
+    metrics: Metrics | None = None,
+    error: str | None = None,
+) -> None:
+    with store.transaction() as db:
+        changes = _usage(store, episode_id) | {
+            "status": status,
+            "error": error,
+            "score": metrics["score"] if metrics else None,
+            "metrics": metrics or {},
+            "finished_at": now() if status == "done" else None,
+        }
+        assignments = ", ".join(f"{name} = ?" for name in changes)
+        values = [_encode(name, value) for name, value in changes.items()]
+        db.execute(f"UPDATE episodes SET {assignments} WHERE id = ?", [*values, episode_id])
+
+
+def set_aside(store: Store, episode_id: str) -> None:
+    """Free an episode's id for a new play. What was paid for stays, under `ID~N`."""
+    with store.transaction() as db:
+        query = "SELECT count(*) FROM episodes WHERE id GLOB ?"
+        (earlier,) = db.execute(query, (f"{episode_id}~*",)).fetchone()
+        names = (f"{episode_id}~{earlier + 1}", episode_id)
+        db.execute("UPDATE episodes SET id = ?, status = 'replaced' WHERE id = ?", names)
+        db.execute("UPDATE events SET episode = ? WHERE episode = ?", names)
+        db.execute("UPDATE calls SET episode = ? WHERE episode = ?", names)
+
+
+def list_episodes(store: Store, runs: Iterable[str] = ()) -> list[Episode]:
+    """The episodes of these runs, or of all, in an order that does not depend on timing."""
+    known = [run.name for run in list_runs(store)]
+    found = []
+    for run in dict.fromkeys(runs) or known:
+        if run not in known:
+            raise unknown("run", run, known)
+        found += episodes_of_run(store, run)
+    return found
+
+
+def episodes_of_run(store: Store, run: str) -> list[Episode]:
+    where = "run = ? AND status != 'replaced' ORDER BY dataset, lineup, condition, game, repeat"
+    return _select(store, where, [run])
+
+
+def get_episode(store: Store, episode_id: str) -> Episode | None:
+    return next(iter(_select(store, "id = ?", [episode_id])), None)
+
+
+def find_episode(store: Store, given: str) -> Episode:
+    """By its id, or by the start of it."""
+    prefix = given.strip().lower()
+    if exact := get_episode(store, prefix):
+        return exact
+    where = "substr(id, 1, ?) = ? AND status != 'replaced' LIMIT 6"
+    matches = _select(store, where, [len(prefix), prefix])
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        listed = ", ".join(episode.id for episode in matches)
+        raise InputError(f"{given!r} starts several episode ids, among them {listed}.")
+    raise InputError(f"No episode {given!r} in {store.path}. `delib runs RUN` lists a run's ids.")
+
+
+def _select(store: Store, where: str, parameters: Sequence[Any]) -> list[Episode]:
+    found = []
+    for row in store.rows(f"SELECT {', '.join(COLUMNS)} FROM episodes WHERE {where}", parameters):
+        values = dict(zip(COLUMNS, row, strict=True))
+        for name in SHARED_JSON_COLUMNS:
+            values[name] = _parse_shared(values[name])
+        values["metrics"] = json.loads(values["metrics"])
+        if values["status"] == "unfinished":  # its totals are written only when it stops
+            values |= _usage(store, values["id"])
+        found.append(Episode(**values))
+    return found
+
+
+def _usage(store: Store, episode_id: str) -> dict[str, Any]:
+    billed, calls, unreported, *tokens, cost, modes = store.rows(USAGE_QUERY, (episode_id,))[0]
+    prompt, completion, cached = tokens if billed else (0, 0, 0)
+    return {
+        "calls": calls,
+        "calls_without_usage": unreported,
+        "prompt_tokens": prompt,
+        "completion_tokens": completion,
+        "cached_tokens": cached,
+        "cost_usd": cost,
+        "reply_modes": sorted(json.loads(modes)),
+    }
+
+
+def _encode(column: str, value: Any) -> Any:
+    return to_json(value) if column in JSON_COLUMNS else value

@@ -1,0 +1,69 @@
+"""From `--set` axes to each family's validated settings."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
+from math import prod
+from typing import Any
+
+from pydantic import ValidationError
+
+from delibtui.engine.family import AnyFamily, Settings
+from delibtui.errors import InputError, explain, suggest, unknown
+from delibtui.players.models import ModelSpec
+from delibtui.players.roster import find_scaffold
+
+MAX_CONDITIONS = 1000
+SAMPLING = ("temperature", "max_tokens")
+
+Axes = Mapping[str, Sequence[Any]]
+
+
+def require_known_settings(axes: Axes, families: Iterable[AnyFamily]) -> None:
+    """A setting applies to the families that have it, and at least one must."""
+    known = dict.fromkeys(key for family in families for key in family.settings_type.model_fields)
+    for key in axes:
+        if key not in known:
+            raise unknown("setting", key, known)
+
+
+def conditions_for(family: AnyFamily, axes: Axes) -> list[Settings]:
+    own = {key: values for key, values in axes.items() if key in family.settings_type.model_fields}
+    if (count := prod(map(len, own.values()))) > MAX_CONDITIONS:
+        raise InputError(f"These settings make {count} conditions; the limit is {MAX_CONDITIONS}.")
+    return [
+        parse_settings(family, dict(zip(own, values, strict=True)))
+        for values in product(*own.values())
+    ]
+
+
+def parse_settings(family: AnyFamily, given: Mapping[str, Any]) -> Settings:
+    try:
+        settings: Settings = family.settings_type.model_validate(given)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        if problem["type"] == "literal_error":
+            expected = problem["ctx"]["expected"].replace(" or ", ", ").replace("'", "")
+            value = str(problem["input"])
+            hint = suggest(value, expected.split(", "))
+            raise InputError(f"Unknown {problem['loc'][0]} {value!r}. {hint}") from None
+        raise InputError(f"Bad setting for {family.name}: {explain(error)}") from None
+    find_scaffold(family, settings.scaffold)
+    return settings
+
+
+def with_sampling(settings: Settings, models: Sequence[ModelSpec]) -> Settings:
+    """A model's own sampling settings beat the family's defaults, though not `--set`.
+
+    The condition shows the value in use, or null where the seats differ.
+    """
+    changes = {}
+    for key in SAMPLING:
+        if models and key not in settings.model_fields_set:
+            values = {sampling_value(key, None, model, type(settings)) for model in models}
+            changes[key] = values.pop() if len(values) == 1 else None
+    return type(settings).model_validate(settings.model_dump() | changes)
+
+
+def sampling_value(key: str, chosen: Any, model: ModelSpec, kind: type[Settings]) -> Any:
+    candidates = (chosen, getattr(model, key), kind.model_fields[key].default)
+    return next((value for value in candidates if value is not None), None)

@@ -1,0 +1,52 @@
+"""One episode to be played, with everything that it needs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from delibtui.engine.family import AnyFamily, AnySetup, Settings
+from delibtui.players.config import Config
+from delibtui.players.models import ModelSpec, resolve_model
+from delibtui.players.roster import find_bot, is_bot
+from delibtui.store.episodes import Episode
+from delibtui.sweep.conditions import SAMPLING, sampling_value
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    arm: str  # the key of its dataset, lineup and settings
+    episode: Episode
+    family: AnyFamily
+    setup: AnySetup
+    stored: bool = False  # its row exists, so it resumes
+    replaces: bool = False  # an earlier play holds its id, and is set aside when this one starts
+
+
+class Cast:
+    """Looks each player up once, before anything is paid for."""
+
+    def __init__(self, config: Config, env: Mapping[str, str]) -> None:
+        self.config, self._env = config, env
+        self.specs: dict[str, ModelSpec] = {}
+
+    def models(self, family: AnyFamily, players: Mapping[str, str]) -> list[ModelSpec]:
+        """The models among these players. An unknown bot or model is an InputError."""
+        names = list(dict.fromkeys(players.values()))
+        for player in names:
+            if is_bot(player):
+                find_bot(family, player)
+            elif player not in self.specs:
+                self.specs[player] = resolve_model(player, self.config, self._env)
+        return [self.specs[player] for player in names if player in self.specs]
+
+
+def identities(models: list[ModelSpec], settings: Settings) -> dict[str, dict[str, Any]]:
+    """All that decides each model's answers, as an episode stores it."""
+    return {
+        model.player: model.identity()
+        | {
+            key: sampling_value(key, getattr(settings, key), model, type(settings))
+            for key in SAMPLING
+        }
+        for model in models
+    }

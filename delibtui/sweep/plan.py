@@ -1,0 +1,183 @@
+"""Every episode of a sweep, worked out and checked before any call is made."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from delibtui.datasets.files import Dataset, dump_game
+from delibtui.datasets.library import load_dataset
+from delibtui.engine.family import Settings, Setup
+from delibtui.engine.prompts import Prompts, digest
+from delibtui.errors import InputError, unknown
+from delibtui.store.database import text_id, to_json
+from delibtui.store.episodes import Episode
+from delibtui.sweep.conditions import conditions_for, require_known_settings, with_sampling
+from delibtui.sweep.job import Cast, Job, identities
+from delibtui.sweep.spec import Sweep
+
+MAX_EPISODES = 1_000_000
+MAX_RUN_NAME_CHARS = 200
+
+
+@dataclass(frozen=True)
+class Arm:
+    dataset: Dataset
+    lineup: Mapping[str, str]
+    settings: Settings
+    prompts: Prompts
+
+    @property
+    def key(self) -> str:
+        return arm_key(self.dataset.name, self.lineup, self.settings)
+
+
+@dataclass(frozen=True)
+class Plan:
+    run: str
+    jobs: Sequence[Job]
+
+
+def arm_key(dataset: str, lineup: Mapping[str, str], settings: Settings) -> str:
+    """Settings at their defaults are left out, so that adding a setting later renames nothing."""
+    chosen = settings.model_dump(mode="json", exclude_defaults=True)
+    return json.dumps([dataset, lineup, chosen], sort_keys=True)
+
+
+def game_text(game: BaseModel) -> str:
+    return to_json(dump_game(game))
+
+
+def prompts_text(prompts: Prompts) -> str:
+    return to_json(dict(sorted(prompts.templates.items())))
+
+
+def check_run_name(name: str) -> str:
+    if not name.strip() or not name.isprintable() or len(name) > MAX_RUN_NAME_CHARS:
+        raise InputError(f"{name[:40]!r} cannot name a run. Use one short line of printable text.")
+    return name.strip()
+
+
+def plan_sweep(sweep: Sweep, cast: Cast) -> Plan:
+    if sweep.repeats < 1:
+        raise InputError("--repeats must be at least 1.")
+    datasets = _load(sweep.datasets)
+    require_known_settings(sweep.settings, (dataset.family for dataset in datasets))
+    numbers = {dataset.name: _game_numbers(dataset, sweep) for dataset in datasets}
+    arms = _arms(datasets, sweep, cast)
+    count = sweep.repeats * sum(len(numbers[arm.dataset.name]) for arm in arms)
+    if count > MAX_EPISODES:
+        raise InputError(f"That is {count:,} episodes; the limit for one run is {MAX_EPISODES:,}.")
+    run = _default_name(arms) if sweep.name is None else check_run_name(sweep.name)
+    game_ids = {
+        (dataset.name, number): text_id(game_text(dataset.games[number]))
+        for dataset in datasets
+        for number in numbers[dataset.name]
+    }
+    jobs = [
+        job
+        for arm in arms
+        for job in _jobs(run, arm, numbers[arm.dataset.name], sweep.repeats, game_ids, cast)
+    ]
+    # Arms advance together, so that a run that is cut short can still be compared game by game.
+    jobs.sort(key=lambda job: (job.episode.repeat, job.episode.game))
+    return Plan(run, jobs)
+
+
+def _load(names: Sequence[str]) -> list[Dataset]:
+    if not names:
+        raise InputError("Name a dataset, as in: delib run menu -m bot:honest")
+    datasets = [load_dataset(name) for name in dict.fromkeys(names)]
+    if len({dataset.name for dataset in datasets}) < len(datasets):
+        raise InputError("Two of these datasets have the same name. Rename one of the files.")
+    return datasets
+
+
+def _game_numbers(dataset: Dataset, sweep: Sweep) -> list[int]:
+    first, limit = min(dataset.games), max(dataset.games) + 1
+    start = first if sweep.start is None else sweep.start
+    end = limit if sweep.end is None else sweep.end
+    numbers = [number for number in dataset.games if start <= number < end]
+    if start < first or end > limit or not numbers:
+        near_start = min(max(start, first), limit - 1)
+        near_end = min(end, limit) if end > near_start else limit
+        raise InputError(
+            f"The range -s {start} -e {end} is out of bounds or empty: {dataset.name} has "
+            f"{len(dataset.games)} games, {dataset.span}, and -e is not included. "
+            f"The nearest valid range is -s {near_start} -e {near_end}."
+        )
+    return numbers
+
+
+def _arms(datasets: Sequence[Dataset], sweep: Sweep, cast: Cast) -> list[Arm]:
+    tables = []
+    for dataset in datasets:
+        for settings in conditions_for(dataset.family, sweep.settings):
+            prompts = dataset.family.prompts
+            setups = (Setup(game, settings, prompts) for game in dataset.games.values())
+            seats = dict.fromkeys(seat for setup in setups for seat in dataset.family.seats(setup))
+            tables.append((dataset, settings, prompts, list(seats)))
+    every_seat = dict.fromkeys(seat for *_, seats in tables for seat in seats)
+    for seat in sweep.seats:
+        if seat not in every_seat:
+            raise unknown("seat", seat, every_seat)
+    arms = {}
+    for dataset, settings, prompts, table_seats in tables:
+        for lineup in _lineups(table_seats, sweep):
+            models = cast.models(dataset.family, lineup)
+            arm = Arm(dataset, lineup, with_sampling(settings, models), prompts)
+            arms[arm.key] = arm
+    return list(arms.values())
+
+
+def _lineups(seats: Sequence[str], sweep: Sweep) -> Iterator[dict[str, str]]:
+    free = [seat for seat in seats if seat not in sweep.seats]
+    if free and not sweep.players:
+        raise InputError(f"Nobody sits in {', '.join(free)}. Add a player, as in: -m bot:honest")
+    for player in sweep.players or [""]:
+        yield {seat: sweep.seats.get(seat, player) for seat in seats}
+
+
+def _default_name(arms: Sequence[Arm]) -> str:
+    """The same command must find the same run again."""
+    datasets = "+".join(dict.fromkeys(arm.dataset.name for arm in arms))
+    return f"{datasets[:40]}-{digest(''.join(sorted(arm.key for arm in arms)))[:6]}"
+
+
+def _jobs(
+    run: str,
+    arm: Arm,
+    numbers: Sequence[int],
+    repeats: int,
+    game_ids: Mapping[tuple[str, int], str],
+    cast: Cast,
+) -> Iterator[Job]:
+    dataset, family, key = arm.dataset, arm.dataset.family, arm.key
+    condition = arm.settings.model_dump(mode="json")
+    models = identities(cast.models(family, arm.lineup), arm.settings)
+    prompts_id = text_id(prompts_text(arm.prompts))
+    for number in numbers:
+        setup = Setup(dataset.games[number], arm.settings, arm.prompts)
+        try:
+            family.verify(setup)
+        except InputError as error:
+            raise InputError(f"Cannot play {dataset.name}, game {number}: {error}") from None
+        players = {seat: arm.lineup[seat] for seat in family.seats(setup)}
+        for repeat in range(repeats):
+            episode = Episode(
+                id=digest(repr((run, key, number, repeat))),
+                run=run,
+                dataset=dataset.name,
+                game=number,
+                repeat=repeat,
+                family=family.name,
+                players=players,
+                lineup=arm.lineup,
+                condition=condition,
+                models=models,
+                rules_version=family.rules_version,
+                game_text=game_ids[dataset.name, number],
+                prompts_text=prompts_id,
+            )
+            yield Job(key, episode, family, setup)

@@ -1,0 +1,104 @@
+"""The thread pool that plays a sweep's episodes."""
+
+from collections import Counter, deque
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from queue import SimpleQueue
+
+from delibtui.engine.journal import Diverged
+from delibtui.players.exchange import EndpointError, Stopped, TransportError
+from delibtui.sweep.job import Job
+from delibtui.sweep.stage import Stage
+
+DEFAULT_WORKERS = 8
+MAX_REPORTED_FAILURES = 5
+
+
+class Scheduler:
+    """Gives each free worker to the models with the fewest episodes running.
+
+    So a slow model holds no more than its share of the workers while others have work.
+    """
+
+    def __init__(self, jobs: Sequence[Job], per_model: int | None) -> None:
+        self._per_model = per_model
+        self._running: Counter[str] = Counter()
+        self._queues: dict[tuple[str, ...], deque[Job]] = {}
+        for job in jobs:
+            self._queues.setdefault(tuple(job.episode.models), deque()).append(job)
+
+    def next(self) -> Job | None:
+        loads = {
+            models: max((self._running[model] for model in models), default=-1)
+            for models, queue in self._queues.items()
+            if queue
+        }
+        if not loads:
+            return None
+        models = min(loads, key=loads.__getitem__)
+        if self._per_model and loads[models] >= self._per_model:
+            return None
+        self._running.update(models)
+        self._queues[models] = self._queues.pop(models)  # ties then go round in turn
+        return self._queues[models].popleft()
+
+    def finished(self, job: Job) -> None:
+        self._running.subtract(job.episode.models.keys())
+
+
+@dataclass
+class Pool:
+    stage: Stage
+    workers: int | None = None
+    per_model: int | None = None
+    halted_by: EndpointError | None = None
+
+    def play(self, jobs: Sequence[Job]) -> None:
+        """Return when every job has ended, or the stage is stopped and its calls are saved."""
+        stage, progress = self.stage, self.stage.progress
+        scheduler = Scheduler(jobs, self.per_model)
+        workers = self._worker_count()
+        running: dict[Future[None], Job] = {}
+        ended: SimpleQueue[Future[None]] = SimpleQueue()
+        with ThreadPoolExecutor(workers, "episode") as executor:
+            try:
+                while True:
+                    while len(running) < workers and not stage.stop.is_set():
+                        if (job := scheduler.next()) is None:
+                            break
+                        future = executor.submit(stage.play, job)
+                        running[future] = job
+                        future.add_done_callback(ended.put)
+                    progress.running = len(running)
+                    if not running:
+                        return
+                    future = ended.get()
+                    job = running.pop(future)
+                    scheduler.finished(job)
+                    self._settle(job, future)
+            except BaseException:
+                stage.stop.set()
+                raise
+
+    def _worker_count(self) -> int:
+        models = len(self.stage.cast.specs)
+        if not models:
+            return 1  # bots only compute, and threads would just queue for the interpreter
+        return self.workers or (self.per_model * models if self.per_model else DEFAULT_WORKERS)
+
+    def _settle(self, job: Job, future: Future[None]) -> None:
+        progress = self.stage.progress
+        try:
+            future.result()
+        except Stopped:
+            pass
+        except EndpointError as error:
+            self.halted_by = self.halted_by or error
+            self.stage.stop.set()
+        except (TransportError, Diverged) as error:
+            progress.failed += 1
+            if progress.failed <= MAX_REPORTED_FAILURES:
+                self.stage.notify(f"Episode {job.episode.id} failed: {error}")
+        else:
+            progress.done += 1

@@ -1,0 +1,50 @@
+"""A running sweep's counters, written by its workers and read by whoever shows them."""
+
+import threading
+import time
+from dataclasses import dataclass, field
+
+from delibtui.players.exchange import Exchange, Wait
+
+
+@dataclass
+class Progress:
+    total: int = 0
+    resumed: int = 0  # finished before this command started
+    done: int = 0
+    running: int = 0
+    failed: int = 0
+    calls: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    cached_tokens: int = 0
+    cost_usd: float | None = 0  # None once a call's cost is unknown
+    truncated: int = 0
+    waits: dict[str, tuple[Wait, float]] = field(default_factory=dict)  # by player, with its end
+    started_s: float = field(default_factory=time.monotonic)
+    _lock: threading.Lock = field(default_factory=threading.Lock, repr=False)
+
+    def count_call(self, exchange: Exchange, cost_usd: float | None) -> None:
+        usage, completion = exchange.usage, exchange.completion
+        with self._lock:
+            self.prompt_tokens += usage.prompt_tokens or 0
+            self.completion_tokens += usage.completion_tokens or 0
+            self.cached_tokens += usage.cached_tokens or 0
+            if cost_usd is not None and self.cost_usd is not None:
+                self.cost_usd += cost_usd
+            if completion:
+                self.calls += 1
+                self.truncated += completion.truncated
+                if cost_usd is None:
+                    self.cost_usd = None
+
+    def count_wait(self, wait: Wait) -> None:
+        self.waits[wait.player] = (wait, time.monotonic() + wait.seconds)
+
+    @property
+    def seconds_left(self) -> float | None:
+        """At the pace of the episodes that this command has played."""
+        if not (played := self.done + self.failed - self.resumed):
+            return None
+        left = self.total - self.done - self.failed
+        return left * (time.monotonic() - self.started_s) / played

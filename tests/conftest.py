@@ -1,0 +1,73 @@
+import io
+import json
+import os
+import sys
+from dataclasses import dataclass
+
+import pytest
+
+from delibtui.cli.app import main
+from tests.fake_model import answer
+from tests.paths import SHARED_DATA
+from tests.server import ChatServer
+
+KEY = "sk-test-0123456789abcdefghij"
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    """No test sees the developer's own keys, config or database."""
+    monkeypatch.chdir(tmp_path)
+    for name in list(os.environ):
+        if name.startswith("DELIB_") or name.endswith(("API_KEY", "BASE_URL", "NO_COLOR")):
+            monkeypatch.delenv(name)
+
+
+@dataclass
+class Result:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+    @property
+    def lines(self):
+        assert self.status == 0, self.err
+        return [json.loads(line) for line in self.out.splitlines()]
+
+
+@pytest.fixture
+def delib(monkeypatch, capsys):
+    """Runs the command line. The first argument is split on spaces, and the rest are not."""
+
+    def run(command, *arguments, stdin=b""):
+        monkeypatch.setattr(sys, "argv", ["delib", *command.split(), *map(str, arguments)])
+        typed = stdin if isinstance(stdin, bytes) else stdin.encode()
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(typed), "utf-8"))
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return Result(ended.value.code or 0, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """The default endpoint. It gives well-formed, repeatable replies until `respond` is set."""
+    monkeypatch.setattr("delibtui.players.client.FIRST_BACKOFF_S", 0.001)
+    with ChatServer(answer) as chat:
+        monkeypatch.setenv("API_BASE_URL", chat.url)
+        monkeypatch.setenv("API_KEY", KEY)
+        chat.key = KEY
+        yield chat
+
+
+@pytest.fixture
+def shared_data():
+    if not SHARED_DATA.is_dir():
+        pytest.skip("../shared/data is absent")
+    return SHARED_DATA
