@@ -28,9 +28,14 @@ def test_slips_of_syntax_are_repaired(text):
         '{"a": ["Naan", "Pad',
         '{"a": {"b": 1}, "c": [',
         '{"accept": true} or rather {"accept": false}',
-        '{"a":' * 5000 + "1" + "}" * 5000,
+        '{"a":' * 100_000 + "1" + "}" * 100_000,
+        '{"reasoning": "r", "accept": <true or false>, "n": 2 + 3 = 5}',
+        '{"proposal": ["Naan", ...]}',
+        '{"message": "hi\u201d, \u201creasoning\u201d: \u201cSECRET\u201d}',
+        '```{"accept": true}``` but finally {"accept": false}',
+        '{"task": "agent_0", "task": "agent_1"}',
     ],
-    ids=range(6),
+    ids=range(11),
 )
 def test_nothing_is_guessed_from_an_unfinished_or_ambiguous_reply(text):
     with pytest.raises(IllegalMove):

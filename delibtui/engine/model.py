@@ -1,6 +1,7 @@
 """The base of everything that a user writes by hand: games, settings and configuration."""
 
 from typing import Annotated, Any, TypeVar
+from unicodedata import normalize
 
 from pydantic import BaseModel, ConfigDict, StringConstraints, model_validator
 
@@ -56,4 +57,14 @@ def require_known(where: str, what: str, names: Any, known: Any) -> None:
 
 def fold(name: str) -> str:
     """The form in which names are compared: case, spacing and underscores do not count."""
-    return " ".join(name.replace("_", " ").casefold().split())
+    return " ".join(normalize("NFC", name).replace("_", " ").casefold().split())
+
+
+def refuse_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A hook for `json.loads`, which would otherwise keep the last value and say nothing."""
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        for key, value in pairs:
+            if members[key] != value:
+                raise ValueError(f"the key {key!r} appears twice in one object")
+    return members
