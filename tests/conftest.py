@@ -11,6 +11,8 @@ from tests.fake_model import answer
 from tests.paths import SHARED_DATA
 from tests.server import ChatServer
 
+os.environ["TEXTUAL_ANIMATIONS"] = "none"
+
 KEY = "sk-test-0123456789abcdefghij"
 
 

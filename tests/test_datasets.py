@@ -88,9 +88,17 @@ def test_check_finds_an_optimum_that_can_be_beaten(delib, stored):
     line = json.dumps({"game": 0, "decision": game["best"]})
     game["optimum"] = delib("data score d", stdin=line).lines[0]["reward"]
     Path("datasets/d.json").write_text(json.dumps(stored))
-    result = delib("data check d")
-    assert result.status == 2
-    assert "game 0: `optimum` is" in result.err
+    for command in ("data check d", "run d -m bot:honest"):
+        result = delib(command)
+        assert result.status == 2
+        assert "game 0: `optimum` is" in result.err
+
+
+def test_the_order_of_keys_does_not_choose_the_leader(delib):
+    file = delib("data show allocation --format json").json
+    file["games"][0]["seats"] = dict(reversed(file["games"][0]["seats"].items()))
+    Path("d.json").write_text(json.dumps(file))
+    assert "agent_0, agent_1, agent_2" in delib("data show d.json").out
 
 
 def test_score_skips_blank_lines_and_names_a_bad_one(delib, stored):

@@ -142,6 +142,26 @@ def test_overwriting_plays_anew_and_keeps_what_was_paid_for(delib, server):
     assert len(delib(f"show {one_episode(delib)['episode']}~1 --calls").lines) == calls
 
 
+def test_an_interrupted_overwrite_never_mixes_old_and_new_plays(delib, server):
+    command = "run menu -m m -e 4 -n 1 --mode central --name r"
+    delib(command)
+    server.respond = lambda body: failure(401, "no")
+    assert delib(command, "-o").status == 2
+    assert delib("stats --format json").json[0]["n"] == 4
+    tries = count()
+    server.respond = lambda body: failure(402, "no credit") if next(tries) else answer(body)
+    assert delib(command, "-o").status == 1
+    assert delib("stats --format json").json[0]["n"] == 1
+
+
+def test_a_model_that_keeps_failing_is_given_up_while_the_others_finish(delib, server):
+    server.respond = lambda body: failure(400, "no") if body["model"] == "bad" else answer(body)
+    result = delib("run menu -m bad -m good --mode central -n 2")
+    bad, good = delib("stats --format json").json
+    assert (result.status, good["n"]) == (1, 60)
+    assert bad["errors"] <= 10
+
+
 def test_a_changed_model_or_game_is_never_mixed_into_a_run(delib, server):
     delib("data generate menu --name d --count 2")
     Path("config.toml").write_text('[models.m]\nmodel = "one"')

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from delibtui.analysis.estimates import Estimate, estimate
+from delibtui.engine.prompts import digest, quote
 from delibtui.store.episodes import Episode
 
 
@@ -18,6 +19,7 @@ class Arm:
     family: str
     players: Mapping[str, str]
     condition: Mapping[str, Any]
+    branch: str = ""  # for forks, where they left their parent
     episodes: list[Episode] = field(default_factory=list)
 
     @cached_property
@@ -28,10 +30,11 @@ class Arm:
         return sum(episode.status == status for episode in self.episodes)
 
     def by_game(self, metric: str) -> dict[int, list[float]]:
+        """The independent units. Forks all share one game, so there each repeat is one."""
         games: dict[int, list[float]] = {}
         for episode in self.done:
             if (value := episode.metrics.get(metric)) is not None:
-                games.setdefault(episode.game, []).append(value)
+                games.setdefault(episode.repeat if self.branch else episode.game, []).append(value)
         return games
 
     @cached_property
@@ -54,6 +57,7 @@ class Arm:
             "family": self.family,
             "players": self.players,
             "condition": self.condition,
+            "fork": self.branch or None,
             "n": len(self.done),
             "errors": self.count("error"),
             "unfinished": self.count("unfinished"),
@@ -71,10 +75,22 @@ def group_arms(episodes: Iterable[Episode]) -> list[Arm]:
     arms: dict[tuple[str, ...], Arm] = {}
     for episode in episodes:
         setting = json.dumps([episode.lineup, episode.condition], sort_keys=True)
-        if (key := (episode.run, episode.dataset, setting)) not in arms:
-            arms[key] = Arm(*key[:2], episode.family, episode.lineup, episode.condition)
+        branch = branch_label(episode.parent, episode.fork)
+        if (key := (episode.run, episode.dataset, setting, branch)) not in arms:
+            arms[key] = Arm(*key[:2], episode.family, episode.lineup, episode.condition, branch)
         arms[key].episodes.append(episode)
     return list(arms.values())
+
+
+def branch_label(parent: str | None, fork: Mapping[str, Any] | None) -> str:
+    if not fork:
+        return ""
+    label = f"fork of {parent} at turn {fork['turn']}"
+    if say := fork["say"]:
+        text = say["text"]
+        brief = text if len(text) <= 30 else f"{text[:24]}… #{digest(text)[:4]}"
+        label += f", {say['seat']} says {quote(brief)}"
+    return label
 
 
 def players_label(players: Mapping[str, str]) -> str:

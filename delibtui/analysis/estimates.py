@@ -27,6 +27,11 @@ def t_quantile(degrees: int, probability: float = (1 + CONFIDENCE) / 2) -> float
     return float(stdtrit(degrees, probability))
 
 
+def standard_error(values: Sequence[float]) -> float:
+    mean, count = fmean(values), len(values)
+    return math.sqrt(math.fsum((value - mean) ** 2 for value in values) / (count - 1) / count)
+
+
 def estimate(clusters: Sequence[Sequence[float]]) -> Estimate:
     """Each cluster is one game's repeats. They are not independent, so each game counts once."""
     means = [fmean(cluster) for cluster in clusters]
@@ -35,6 +40,6 @@ def estimate(clusters: Sequence[Sequence[float]]) -> Estimate:
         return Estimate(mean, None, None, None, episodes)
     if min(means) == max(means):
         return Estimate(means[0], 0.0, means[0], means[0], episodes)
-    se = math.sqrt(math.fsum((value - mean) ** 2 for value in means) / (games - 1) / games)
+    se = standard_error(means)
     margin = t_quantile(games - 1) * se
     return Estimate(mean, se, mean - margin, mean + margin, episodes)

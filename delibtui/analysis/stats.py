@@ -59,9 +59,8 @@ def by_dataset(arms: Sequence[Arm]) -> list[list[Arm]]:
 
 def arm_labels(arms: Sequence[Arm]) -> list[str]:
     keys = varying_settings(arms)
-    return [
-        f"{players_label(a.players)} {condition_label(a.condition, keys)}".strip() for a in arms
-    ]
+    parts = ((players_label(a.players), condition_label(a.condition, keys), a.branch) for a in arms)
+    return [" ".join(filter(None, part)) for part in parts]
 
 
 def stats_sheets(arms: Sequence[Arm], metrics: Sequence[str] = ()) -> list[Sheet]:

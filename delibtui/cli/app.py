@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from delibtui.cli import data, results, run, setup
+from delibtui.cli import data, play, results, run, setup
 from delibtui.cli.original import RunCommand
 from delibtui.errors import InputError
 
@@ -14,13 +14,21 @@ BAD_INPUT = 2
 
 app = typer.Typer(
     name="delib",
-    no_args_is_help=True,
+    rich_markup_mode=None,  # boxed help cuts option names short at 80 columns
     add_completion=False,
     pretty_exceptions_enable=False,  # its tracebacks can show local variables, keys among them
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command(cls=RunCommand)(run.run)
-for command in (results.stats, results.export, results.show, results.runs):
+for command in (
+    play.view,
+    play.play,
+    play.fork,
+    results.stats,
+    results.export,
+    results.show,
+    results.runs,
+):
     app.command()(command)
 app.add_typer(data.app, name="data")
 app.command()(setup.init)
@@ -35,8 +43,9 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
+@app.callback(invoke_without_command=True)
 def delib(
+    ctx: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
@@ -44,7 +53,14 @@ def delib(
     """Study how language models deliberate and negotiate.
 
     To start, offline: delib run menu -m bot:honest -m bot:silent
+
+    With no command it opens the viewer.
     """
+    if ctx.invoked_subcommand is None:
+        if play.has_terminal():
+            play.view()
+        else:
+            print(ctx.get_help())
 
 
 def main() -> None:

@@ -50,7 +50,7 @@ def list_datasets(form: Form = "table") -> None:
 @app.command()
 def show(
     name: DatasetName,
-    position: Annotated[int | None, Argument(metavar="[GAME]", help="The same as --game.")] = None,
+    position: Annotated[int | None, Argument(metavar="GAME", help="The same as --game.")] = None,
     number: Annotated[
         int | None, Option("--game", help="Print this game, secrets and all.")
     ] = None,

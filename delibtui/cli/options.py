@@ -39,8 +39,15 @@ def pairs(flag: str, given: Iterable[str] | None, form: str) -> dict[str, str]:
     return found
 
 
-def axes(given: Iterable[str] | None) -> dict[str, list[str]]:
-    return {
+def axes(given: Iterable[str] | None, *shorthands: tuple[str, object]) -> dict[str, list[str]]:
+    """The `--set` axes, joined by the flags that stand for a setting, where they were given."""
+    settings = {
         key.lower().replace("-", "_"): [value.strip() for value in values.split(",")]
         for key, values in pairs("--set", given, "KEY=VALUE or KEY=A,B").items()
     }
+    for key, value in shorthands:
+        if value is not None:
+            values = str(value).lower().split(",")
+            if settings.setdefault(key, values) != values:
+                raise InputError(f"Two flags set {key}. For an axis, write --set {key}=A,B alone.")
+    return settings

@@ -6,7 +6,6 @@ from typer.core import TyperCommand
 
 from delibtui.errors import InputError, unknown
 
-PANEL = "Flags of the paper's runner"
 SCENARIOS = {"cook": "test_games", "task_allo": "task_allocation_games"}
 LEVELS = {"1": "numeric", "2": "semantic"}
 DATASET_FLAGS = ("-g", "--game_folder", "--scenario")

@@ -31,6 +31,10 @@ def say(message: str, style: str = "") -> None:
     messages().print(Text(for_terminal(message), style), soft_wrap=True)
 
 
+def warn(message: str) -> None:
+    say(message, "yellow")
+
+
 def print_json(value: Any, indent: int | None = None) -> None:
     print(json.dumps(value, indent=indent, allow_nan=False))
 

@@ -11,7 +11,7 @@ NO_RUNS = "No runs yet. Try: delib run menu -m bot:honest"
 
 
 def stats(
-    runs: Annotated[list[str] | None, Argument(metavar="[RUN]...", help="All by default.")] = None,
+    runs: Annotated[list[str] | None, Argument(metavar="RUN", help="All by default.")] = None,
     form: Annotated[Literal["table", "json", "csv", "md", "latex"], Option("--format")] = "table",
     metrics: Annotated[
         list[str] | None,
@@ -42,7 +42,7 @@ def stats(
 
 
 def export(
-    runs: Annotated[list[str], Argument(metavar="RUN...")],
+    runs: Annotated[list[str], Argument(metavar="RUN")],
     form: Annotated[Literal["jsonl", "csv"], Option("--format")] = "jsonl",
     db: Db = None,
 ) -> None:
@@ -97,7 +97,7 @@ def show(
 
 
 def runs(
-    run: Annotated[str | None, Argument(metavar="[RUN]", help="List this run's episodes.")] = None,
+    run: Annotated[str | None, Argument(metavar="RUN", help="List this run's episodes.")] = None,
     db: Db = None,
 ) -> None:
     """List the runs, or the episodes of one."""

@@ -8,20 +8,19 @@ from typer import Argument, Option
 
 from delibtui.cli import original
 from delibtui.cli.options import ConfigFile, Db, Seats, Sets, axes, pairs
-from delibtui.errors import InputError
 
 if TYPE_CHECKING:
     from delibtui.sweep.runner import Runner
 
 
 def _paper(*names: str, meaning: str) -> Any:
-    return Option(*names, help=meaning, rich_help_panel=original.PANEL, show_default=False)
+    return Option(*names, help=f"From the paper's runner: {meaning}", show_default=False)
 
 
 def run(
     ctx: typer.Context,
     datasets: Annotated[
-        list[str] | None, Argument(metavar="DATASET...", help="Names from `delib data list`.")
+        list[str] | None, Argument(metavar="DATASET", help="Names from `delib data list`.")
     ] = None,
     players: Annotated[
         list[str] | None,
@@ -85,12 +84,14 @@ def run(
     chars: Annotated[int | None, _paper("--max_character", meaning="--set max_chars=N")] = None,
 ) -> None:
     """Play a sweep and print its statistics. The same command again resumes it."""
-    from delibtui.cli.output import say
+    from delibtui.cli.output import warn
+    from delibtui.sweep.job import Cast
+    from delibtui.sweep.plan import plan_sweep
     from delibtui.sweep.runner import Runner
-    from delibtui.sweep.spec import Sweep
+    from delibtui.sweep.spec import Pace, Sweep
 
-    settings = axes(sets)
-    shorthands = [
+    settings = axes(
+        sets,
         ("seed", seed),
         ("tools", tools),
         ("mode", mode),
@@ -99,12 +100,7 @@ def run(
         ("preferences", ",".join(original.preferences(levels)) or None),
         ("rounds", rounds),
         ("max_chars", chars),
-    ]
-    for key, value in shorthands:
-        if value is not None:
-            values = str(value).lower().split(",")
-            if settings.setdefault(key, values) != values:
-                raise InputError(f"Two flags set {key}. For an axis, write --set {key}=A,B alone.")
+    )
     sweep = Sweep(
         datasets=[*(datasets or ()), *original.datasets_named(scenario, folder)],
         players=[player.strip() for player in players or ()],
@@ -114,12 +110,11 @@ def run(
         start=start,
         end=end,
         repeats=repeats,
-        overwrite=overwrite,
-        workers=workers,
-        per_model=per_model,
         command=shlex.join(["delib", "run", *ctx.meta["arguments"]]),
     )
-    with Runner(sweep, db, config, lambda notice: say(notice, "yellow")) as runner:
+    pace = Pace(overwrite=overwrite, workers=workers, per_model=per_model)
+    cast = Cast.load(config)
+    with Runner(plan_sweep(sweep, cast), cast, db, warn, pace) as runner:
         raise typer.Exit(play_and_report(runner))
 
 
@@ -150,7 +145,8 @@ def play_and_report(runner: "Runner") -> int:
     if progress.done == progress.total:
         return 0
     left = progress.total - progress.done
-    again = "The same command without -o" if runner.sweep.overwrite else "The same command"
+    replaced = runner.pace.overwrite and (progress.calls or progress.done)
+    again = "The same command without -o" if replaced else "The same command"
     say(f"{left} episodes are left. {again} resumes them, and repeats no answered call.")
     if interrupted.is_set():
         return INTERRUPTED

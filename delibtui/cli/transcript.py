@@ -1,10 +1,12 @@
 """An episode printed as text."""
 
+from collections.abc import Sequence
 from itertools import groupby
 
 from rich.text import Text
 
-from delibtui.analysis.arms import condition_label, players_label
+from delibtui.analysis.arms import branch_label, condition_label, players_label
+from delibtui.analysis.drawing import event_label
 from delibtui.analysis.escaping import for_terminal, one_line
 from delibtui.analysis.stats import compact
 from delibtui.analysis.transcript import Transcript
@@ -16,16 +18,12 @@ def metrics_line(metrics: Metrics) -> str:
     return "  ".join(f"{name}={round(value, 4):g}" for name, value in metrics.items())
 
 
-def event_text(event: Event, seats: int) -> Text:
+def event_text(event: Event, seats: Sequence[str]) -> Text:
     """Every line of what was said is indented, so that none can pass for another event."""
-    label = f"{event.seat} {event.kind}" if event.seat else event.kind
-    if event.origin == "player":
-        label += f" (private, {event.data['step']})" if "step" in event.data else " (private)"
-    elif len(event.audience) < seats:
-        label += f" (seen by {', '.join(event.audience) or 'nobody'})"
+    label = one_line(f"{event.seat or ''} {event_label(event, seats)}")
     body = for_terminal(event.text).replace("\n", "\n    | ")
     style = "dim" if event.origin == "player" else ""
-    return Text.assemble((f"  {one_line(label)}", "bold"), f": {body}" if body else "", style=style)
+    return Text.assemble((f"  {label}", "bold"), f": {body}" if body else "", style=style)
 
 
 def print_transcript(transcript: Transcript, seat: str | None) -> None:
@@ -40,6 +38,8 @@ def print_transcript(transcript: Transcript, seat: str | None) -> None:
     line(f"Episode {episode.id}: {place}", "bold")
     line(f"players: {players_label(episode.players)}")
     line(f"condition: {condition_label(episode.condition, episode.condition)}")
+    if episode.fork:
+        line(branch_label(episode.parent, episode.fork))
     if seat:
         line(f"\n{transcript.family.brief(transcript.setup, seat).text}")
     measured = [] if seat else transcript.turn_metrics()
@@ -51,7 +51,7 @@ def print_transcript(transcript: Transcript, seat: str | None) -> None:
     for turn, events in groupby(shown, lambda event: event.turn):
         line(f"\nTurn {turn}" if turn else "\nBefore play", "bold cyan")
         for event in events:
-            line(event_text(event, len(episode.players)))
+            line(event_text(event, list(episode.players)))
         for row in measured:
             if row.turn == turn:
                 line(f"  = {row.seat}: {metrics_line(row.metrics)}", "green")

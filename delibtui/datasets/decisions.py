@@ -4,17 +4,18 @@ import json
 from collections.abc import Iterator
 from typing import IO
 
-from pydantic import BaseModel, JsonValue, ValidationError
+from pydantic import BaseModel, JsonValue, StrictInt, ValidationError
 
 from delibtui.datasets.files import Dataset
 from delibtui.engine.events import Metrics
+from delibtui.engine.model import refuse_repeated_keys
 from delibtui.errors import InputError, explain
 
 MAX_LINE_BYTES = 2**20
 
 
 class Line(BaseModel):
-    game: int
+    game: StrictInt
     decision: JsonValue
 
 
@@ -24,7 +25,7 @@ def score_lines(dataset: Dataset, source: IO[bytes]) -> Iterator[Metrics]:
             if len(raw) > MAX_LINE_BYTES:
                 raise InputError(f"it is over the limit of {MAX_LINE_BYTES:,} bytes.")
             if text := raw.decode("utf-8-sig").strip():
-                line = Line.model_validate(json.loads(text))
+                line = Line.model_validate(json.loads(text, object_pairs_hook=refuse_repeated_keys))
                 game = dataset.game(line.game)
                 yield {"game": line.game} | dataset.family.score_decision(game, line.decision)
         except ValidationError as error:

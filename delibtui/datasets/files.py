@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from delibtui.engine.family import AnyFamily
-from delibtui.engine.model import Strict
+from delibtui.engine.model import Strict, refuse_repeated_keys
 from delibtui.errors import InputError, explain
 from delibtui.families import get_family
 
@@ -51,7 +51,7 @@ def read_header(path: Path) -> DatasetFile:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MB. Split it.")
-        parsed = json.loads(path.read_text("utf-8-sig"), object_pairs_hook=_refuse_repeats)
+        parsed = json.loads(path.read_text("utf-8-sig"), object_pairs_hook=refuse_repeated_keys)
         if not isinstance(parsed, dict):
             raise InputError(f"{path} is not a dataset: it needs an object with family and games.")
         if isinstance(version := parsed.get("format"), int) and version > FORMAT:
@@ -85,15 +85,6 @@ def read_dataset(path: Path) -> Dataset:
     if not games:
         raise InputError(f"{path} has no games.")
     return Dataset(path.stem, family, dict(sorted(games.items())), header.description)
-
-
-def _refuse_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    members: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in members:
-            raise ValueError(f"the key {key!r} appears twice in one object")
-        members[key] = value
-    return members
 
 
 def dump_game(game: BaseModel) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from pydantic import BaseModel, Field
 
+from delibtui.engine.board import Aids, Panel, Plot, Series
 from delibtui.engine.dice import Dice
 from delibtui.engine.events import FORFEIT, INVALID, TRUNCATED, Brief, Event, Metrics
 from delibtui.engine.model import Strict
@@ -60,6 +61,7 @@ class Family(ABC, Generic[GameT, SettingsT]):
     source_note: ClassVar[str] = ""
     # Datasets that others publish: the name they go by, and where to get them.
     published_datasets: ClassVar[Mapping[str, str]] = {}
+    aids_type: ClassVar[type[Aids[Any]]] = Aids
     game_type: type[GameT]
     settings_type: type[SettingsT]
 
@@ -98,6 +100,15 @@ class Family(ABC, Generic[GameT, SettingsT]):
         self, setup: Setup[GameT, SettingsT], events: Sequence[Event]
     ) -> list[TurnMetrics]:
         return []
+
+    def board(self, setup: Setup[GameT, SettingsT], events: Sequence[Event]) -> list[Panel]:
+        """The game after these events, with nothing hidden. By default, its turn metrics."""
+        points: dict[str, list[tuple[float, float]]] = {}
+        for row in self.turn_metrics(setup, events):
+            for name, value in row.metrics.items():
+                points.setdefault(name, []).append((row.turn, value))
+        series = [Series(name, values) for name, values in points.items()]
+        return [Plot("Over the turns", series)] if series else []
 
     def generate(self, rng: Random, sizes: Any) -> GameT:
         raise InputError(f"The {self.name} family has no generator. Import or write its games.")

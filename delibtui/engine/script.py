@@ -20,6 +20,19 @@ class Tell:
 
 
 @dataclass(frozen=True)
+class Action:
+    """A button for a person: it fixes some fields of the move, blanks others, and sends it."""
+
+    label: str
+    key: str
+    sets: Mapping[str, Any] = field(default_factory=dict)
+    ignores: tuple[str, ...] = ()
+
+
+SEND = Action("Send", "ctrl+s")
+
+
+@dataclass(frozen=True)
 class Ask:
     """A request for one seat's move. Everything in it is shown to that seat."""
 
@@ -27,6 +40,8 @@ class Ask:
     prompt: str
     data: Mapping[str, Any] = field(default_factory=dict)
     check: Callable[[Move], None] | None = None  # raises IllegalMove for what a schema cannot say
+    actions: tuple[Action, ...] = (SEND,)
+    caption: str = ""  # the prompt in a few words, for a person who has the board before them
 
     def parse(self, move: Any) -> Move:
         parsed = self.schema.parse(move)

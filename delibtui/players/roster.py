@@ -9,6 +9,12 @@ from delibtui.engine.player import Player, Scaffold
 from delibtui.errors import unknown
 
 BOT_PREFIX = "bot:"
+HUMAN = "human"
+
+
+def is_human(player: str) -> bool:
+    """`human`, or `human:NAME` to tell people apart."""
+    return player.partition(":")[0] == HUMAN
 
 
 def is_bot(player: str) -> bool:

@@ -60,6 +60,7 @@ class CallLog:
             for turn, seat, step, attempt, error, raw_reply in rows
             if error is None
         }
+        self.has_answers = bool(self.answered)
 
     def record(self, call: Call, body: Mapping[str, Any]) -> None:
         options = to_json({key: value for key, value in body.items() if key != "messages"})
@@ -80,6 +81,7 @@ class CallLog:
                 db.execute(INSERT, row)
             self._latest[call.seat] = (self._next_seq, messages)
             self._next_seq += 1
+            self.has_answers |= call.error is None
 
 
 def shared_prefix_length(first: str, second: str) -> int:

@@ -42,8 +42,9 @@ class Store:
         try:
             if create:
                 self.path.parent.mkdir(parents=True, exist_ok=True)
-            target = self.path if create or self.path.exists() else ":memory:"
-            connection = sqlite3.connect(target, BUSY_TIMEOUT_S, check_same_thread=False)
+            self.is_placeholder = not create and not self.path.exists()
+            target = ":memory:" if self.is_placeholder else self.path
+            connection = sqlite3.connect(target, timeout=BUSY_TIMEOUT_S, check_same_thread=False)
             self.db = Database(connection, execute_plugins=False)
             self._migrate()
         except (sqlite3.Error, OSError) as error:

@@ -43,6 +43,8 @@ class Episode:
     reply_modes: Sequence[str] = ()
     started_at: str = ""
     finished_at: str | None = None
+    parent: str | None = None
+    fork: Mapping[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ class Run:
 
 COLUMNS = tuple(column.name for column in fields(Episode))
 # An arm's episodes repeat these values, so each is parsed once and shared.
-SHARED_JSON_COLUMNS = ("players", "lineup", "condition", "models", "reply_modes")
+SHARED_JSON_COLUMNS = ("players", "lineup", "condition", "models", "reply_modes", "fork")
 JSON_COLUMNS = (*SHARED_JSON_COLUMNS, "metrics")
 _parse_shared = lru_cache(maxsize=4096)(json.loads)
 
@@ -101,6 +103,7 @@ def set_status(
     with store.transaction() as db:
         changes = _usage(store, episode_id) | {
             "status": status,
+            "owner": None,
             "error": error,
             "score": metrics["score"] if metrics else None,
             "metrics": metrics or {},
@@ -111,15 +114,33 @@ def set_status(
         db.execute(f"UPDATE episodes SET {assignments} WHERE id = ?", [*values, episode_id])
 
 
-def set_aside(store: Store, episode_id: str) -> None:
-    """Free an episode's id for a new play. What was paid for stays, under `ID~N`."""
+def set_aside(store: Store, episode_id: str) -> str:
+    """Free an episode's id for a new play. What was paid for stays, under the id returned."""
     with store.transaction() as db:
         query = "SELECT count(*) FROM episodes WHERE id GLOB ?"
         (earlier,) = db.execute(query, (f"{episode_id}~*",)).fetchone()
-        names = (f"{episode_id}~{earlier + 1}", episode_id)
-        db.execute("UPDATE episodes SET id = ?, status = 'replaced' WHERE id = ?", names)
-        db.execute("UPDATE events SET episode = ? WHERE episode = ?", names)
-        db.execute("UPDATE calls SET episode = ? WHERE episode = ?", names)
+        kept_as = f"{episode_id}~{earlier + 1}"
+        _rename(store, episode_id, kept_as, "replaced")
+        return kept_as
+
+
+def put_back(store: Store, kept_as: str, status: Status) -> None:
+    """Undo `set_aside`, unless a new play has had a call answered or has finished."""
+    episode_id = kept_as.partition("~")[0]
+    with store.transaction() as db:
+        if (newer := get_episode(store, episode_id)) and (newer.calls or newer.status == "done"):
+            return
+        for table, column in (("events", "episode"), ("calls", "episode"), ("episodes", "id")):
+            db.execute(f"DELETE FROM {table} WHERE {column} = ?", (episode_id,))
+        _rename(store, kept_as, episode_id, status)
+
+
+def _rename(store: Store, old: str, new: str, status: Status) -> None:
+    with store.transaction() as db:
+        db.execute("UPDATE episodes SET id = ?, status = ? WHERE id = ?", (new, status, old))
+        db.execute("UPDATE episodes SET parent = ? WHERE parent = ?", (new, old))
+        db.execute("UPDATE events SET episode = ? WHERE episode = ?", (new, old))
+        db.execute("UPDATE calls SET episode = ? WHERE episode = ?", (new, old))
 
 
 def list_episodes(store: Store, runs: Iterable[str] = ()) -> list[Episode]:
@@ -135,11 +156,11 @@ def list_episodes(store: Store, runs: Iterable[str] = ()) -> list[Episode]:
 
 def episodes_of_run(store: Store, run: str) -> list[Episode]:
     where = "run = ? AND status != 'replaced' ORDER BY dataset, lineup, condition, game, repeat"
-    return _select(store, where, [run])
+    return select_episodes(store, where, [run])
 
 
 def get_episode(store: Store, episode_id: str) -> Episode | None:
-    return next(iter(_select(store, "id = ?", [episode_id])), None)
+    return next(iter(select_episodes(store, "id = ?", [episode_id])), None)
 
 
 def find_episode(store: Store, given: str) -> Episode:
@@ -148,7 +169,7 @@ def find_episode(store: Store, given: str) -> Episode:
     if exact := get_episode(store, prefix):
         return exact
     where = "substr(id, 1, ?) = ? AND status != 'replaced' LIMIT 6"
-    matches = _select(store, where, [len(prefix), prefix])
+    matches = select_episodes(store, where, [len(prefix), prefix])
     if len(matches) == 1:
         return matches[0]
     if matches:
@@ -157,12 +178,12 @@ def find_episode(store: Store, given: str) -> Episode:
     raise InputError(f"No episode {given!r} in {store.path}. `delib runs RUN` lists a run's ids.")
 
 
-def _select(store: Store, where: str, parameters: Sequence[Any]) -> list[Episode]:
+def select_episodes(store: Store, where: str, parameters: Sequence[Any]) -> list[Episode]:
     found = []
     for row in store.rows(f"SELECT {', '.join(COLUMNS)} FROM episodes WHERE {where}", parameters):
         values = dict(zip(COLUMNS, row, strict=True))
         for name in SHARED_JSON_COLUMNS:
-            values[name] = _parse_shared(values[name])
+            values[name] = values[name] and _parse_shared(values[name])
         values["metrics"] = json.loads(values["metrics"])
         if values["status"] == "unfinished":  # its totals are written only when it stops
             values |= _usage(store, values["id"])
@@ -185,4 +206,4 @@ def _usage(store: Store, episode_id: str) -> dict[str, Any]:
 
 
 def _encode(column: str, value: Any) -> Any:
-    return to_json(value) if column in JSON_COLUMNS else value
+    return to_json(value) if column in JSON_COLUMNS and value is not None else value

@@ -99,3 +99,16 @@ WHERE status = 'done'""",
 def m001_episodes_events_calls(db: Database) -> None:
     for statement in FIRST_TABLES:
         db.execute(statement)
+
+
+@migrations()
+def m002_forks(db: Database) -> None:
+    db.execute("ALTER TABLE episodes ADD COLUMN parent TEXT REFERENCES episodes (id)")
+    db.execute("CREATE INDEX episodes_by_parent ON episodes (parent) WHERE parent IS NOT NULL")
+    # JSON: the branching turn, any replaced message, and where the random draws part ways
+    db.execute("ALTER TABLE episodes ADD COLUMN fork TEXT")
+
+
+@migrations()
+def m003_owners(db: Database) -> None:
+    db.execute("ALTER TABLE episodes ADD COLUMN owner TEXT")  # the process that is playing it

@@ -1,13 +1,16 @@
 """One episode to be played, with everything that it needs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+from delibtui.engine.dice import Dice
+from delibtui.engine.events import Event
 from delibtui.engine.family import AnyFamily, AnySetup, Settings
-from delibtui.players.config import Config
-from delibtui.players.models import ModelSpec, resolve_model
-from delibtui.players.roster import find_bot, is_bot
+from delibtui.players.config import Config, load_config
+from delibtui.players.models import ModelSpec, load_environment, resolve_model
+from delibtui.players.roster import find_bot, is_bot, is_human
 from delibtui.store.episodes import Episode
 from delibtui.sweep.conditions import SAMPLING, sampling_value
 
@@ -18,8 +21,7 @@ class Job:
     episode: Episode
     family: AnyFamily
     setup: AnySetup
-    stored: bool = False  # its row exists, so it resumes
-    replaces: bool = False  # an earlier play holds its id, and is set aside when this one starts
+    opening: Sequence[Event] = ()  # the events that a fork starts with
 
 
 class Cast:
@@ -29,13 +31,17 @@ class Cast:
         self.config, self._env = config, env
         self.specs: dict[str, ModelSpec] = {}
 
+    @classmethod
+    def load(cls, config: Path | None = None) -> "Cast":
+        return cls(load_config(config), load_environment())
+
     def models(self, family: AnyFamily, players: Mapping[str, str]) -> list[ModelSpec]:
         """The models among these players. An unknown bot or model is an InputError."""
         names = list(dict.fromkeys(players.values()))
         for player in names:
             if is_bot(player):
                 find_bot(family, player)
-            elif player not in self.specs:
+            elif player not in self.specs and not is_human(player):
                 self.specs[player] = resolve_model(player, self.config, self._env)
         return [self.specs[player] for player in names if player in self.specs]
 
@@ -50,3 +56,11 @@ def identities(models: list[ModelSpec], settings: Settings) -> dict[str, dict[st
         }
         for model in models
     }
+
+
+def dice_for(episode: Episode) -> Dice:
+    seed = episode.condition["seed"]
+    if episode.fork is None:
+        return Dice(seed, episode.game, episode.repeat)
+    branches = tuple((turn, label) for turn, label in episode.fork["branches"])
+    return Dice(seed, episode.game, episode.fork["root_repeat"], branches)

@@ -37,12 +37,18 @@ class Arm:
 class Plan:
     run: str
     jobs: Sequence[Job]
+    command: str | None = None
 
 
 def arm_key(dataset: str, lineup: Mapping[str, str], settings: Settings) -> str:
     """Settings at their defaults are left out, so that adding a setting later renames nothing."""
     chosen = settings.model_dump(mode="json", exclude_defaults=True)
     return json.dumps([dataset, lineup, chosen], sort_keys=True)
+
+
+def episode_id(run: str, arm: str, game: int, repeat: int) -> str:
+    """The same on every machine, so that a resume, a shard and a merge agree on it."""
+    return digest(repr((run, arm, game, repeat)))
 
 
 def game_text(game: BaseModel) -> str:
@@ -82,7 +88,7 @@ def plan_sweep(sweep: Sweep, cast: Cast) -> Plan:
     ]
     # Arms advance together, so that a run that is cut short can still be compared game by game.
     jobs.sort(key=lambda job: (job.episode.repeat, job.episode.game))
-    return Plan(run, jobs)
+    return Plan(run, jobs, sweep.command)
 
 
 def _load(names: Sequence[str]) -> list[Dataset]:
@@ -166,7 +172,7 @@ def _jobs(
         players = {seat: arm.lineup[seat] for seat in family.seats(setup)}
         for repeat in range(repeats):
             episode = Episode(
-                id=digest(repr((run, key, number, repeat))),
+                id=episode_id(run, key, number, repeat),
                 run=run,
                 dataset=dataset.name,
                 game=number,

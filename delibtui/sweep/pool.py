@@ -3,16 +3,19 @@
 from collections import Counter, deque
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from queue import SimpleQueue
 
 from delibtui.engine.journal import Diverged
 from delibtui.players.exchange import EndpointError, Stopped, TransportError
+from delibtui.store.claims import Taken
 from delibtui.sweep.job import Job
 from delibtui.sweep.stage import Stage
 
 DEFAULT_WORKERS = 8
 MAX_REPORTED_FAILURES = 5
+OUTAGE_FAILURES = 8
+CLAIM_RETRY_S = 0.3
 
 
 class Scheduler:
@@ -25,8 +28,17 @@ class Scheduler:
         self._per_model = per_model
         self._running: Counter[str] = Counter()
         self._queues: dict[tuple[str, ...], deque[Job]] = {}
+        self.add(jobs)
+
+    def add(self, jobs: Sequence[Job]) -> None:
         for job in jobs:
             self._queues.setdefault(tuple(job.episode.models), deque()).append(job)
+
+    def drop(self, model: str) -> int:
+        """Start no more of this model's episodes. Returns how many were waiting."""
+        return sum(
+            len(self._queues.pop(models)) for models in list(self._queues) if model in models
+        )
 
     def next(self) -> Job | None:
         loads = {
@@ -53,6 +65,8 @@ class Pool:
     workers: int | None = None
     per_model: int | None = None
     halted_by: EndpointError | None = None
+    # Being played by another process. We wait for them, and take them over if it dies.
+    _elsewhere: list[Job] = field(default_factory=list)
 
     def play(self, jobs: Sequence[Job]) -> None:
         """Return when every job has ended, or the stage is stopped and its calls are saved."""
@@ -72,11 +86,15 @@ class Pool:
                         future.add_done_callback(ended.put)
                     progress.running = len(running)
                     if not running:
-                        return
+                        if not self._elsewhere or stage.stop.wait(CLAIM_RETRY_S):
+                            return
+                        scheduler.add(self._elsewhere)
+                        self._elsewhere = []
+                        continue
                     future = ended.get()
                     job = running.pop(future)
                     scheduler.finished(job)
-                    self._settle(job, future)
+                    self._settle(job, future, scheduler)
             except BaseException:
                 stage.stop.set()
                 raise
@@ -87,12 +105,14 @@ class Pool:
             return 1  # bots only compute, and threads would just queue for the interpreter
         return self.workers or (self.per_model * models if self.per_model else DEFAULT_WORKERS)
 
-    def _settle(self, job: Job, future: Future[None]) -> None:
+    def _settle(self, job: Job, future: Future[None], scheduler: Scheduler) -> None:
         progress = self.stage.progress
         try:
             future.result()
         except Stopped:
             pass
+        except Taken:
+            self._elsewhere.append(job)
         except EndpointError as error:
             self.halted_by = self.halted_by or error
             self.stage.stop.set()
@@ -100,5 +120,10 @@ class Pool:
             progress.failed += 1
             if progress.failed <= MAX_REPORTED_FAILURES:
                 self.stage.notify(f"Episode {job.episode.id} failed: {error}")
+            for model in job.episode.models:
+                if self.stage.failing[model] >= OUTAGE_FAILURES and (left := scheduler.drop(model)):
+                    self.stage.notify(
+                        f"{model} keeps failing, so {left} episodes were not started."
+                    )
         else:
             progress.done += 1

@@ -1,7 +1,7 @@
 """Matching a plan against what its run already holds, so that results never mix."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from delibtui.errors import InputError
 from delibtui.store.database import Store, to_json
@@ -14,7 +14,7 @@ from delibtui.sweep.plan import Plan, arm_key
 class Remaining:
     jobs: list[Job]
     done: int
-    outdated: list[str]  # ids to set aside before anything is played
+    outdated: list[Episode]  # to set aside before anything is played
 
 
 def remaining_work(store: Store, plan: Plan, overwrite: bool) -> Remaining:
@@ -27,16 +27,15 @@ def remaining_work(store: Store, plan: Plan, overwrite: bool) -> Remaining:
                 f"Run {plan.run!r} cannot go on: since episode {old.id} was played, {change}. "
                 "Choose another --name, or play all of the run's episodes anew with -o."
             )
-        outdated.append(stored.pop(old.id).id)
+        outdated.append(stored.pop(old.id))
 
-    jobs = []
-    for job in plan.jobs:
-        if (earlier := stored.get(job.episode.id)) is None:
-            jobs.append(job)
-        elif earlier.status != "done":
-            jobs.append(replace(job, stored=True))
-        elif overwrite:
-            jobs.append(replace(job, replaces=True))
+    finished = {
+        old.id: old for old in stored.values() if old.status == "done" and old.id in planned
+    }
+    if overwrite:
+        # All at once, so that an interrupted -o never leaves old and new plays in one mean.
+        outdated += finished.values()
+    jobs = [job for job in plan.jobs if overwrite or job.episode.id not in finished]
     return Remaining(jobs, len(plan.jobs) - len(jobs), outdated)
 
 
@@ -47,7 +46,7 @@ def _changed(plan: Plan, stored: list[Episode]) -> Iterator[tuple[Episode, str]]
     games = {(job.episode.dataset, job.episode.game): job.episode.game_text for job in plan.jobs}
     arm_keys: dict[str, str] = {}
     for old in stored:
-        if (family := families.get(old.dataset)) is None:
+        if (family := families.get(old.dataset)) is None or old.parent:
             continue
         game_now = games.get((old.dataset, old.game), old.game_text)
         if game_now != old.game_text or old.family != family.name:

@@ -3,40 +3,56 @@
 from pathlib import Path
 from typing import Self
 
-from delibtui.players.config import load_config
+from delibtui.errors import InputError
 from delibtui.players.exchange import EndpointError
-from delibtui.players.models import load_environment
+from delibtui.players.roster import is_human
+from delibtui.store.claims import Taken
 from delibtui.store.database import Store
-from delibtui.store.episodes import open_run, set_aside
+from delibtui.store.episodes import open_run, put_back, set_aside
 from delibtui.sweep.job import Cast
-from delibtui.sweep.plan import plan_sweep
+from delibtui.sweep.plan import Plan
 from delibtui.sweep.pool import Pool
 from delibtui.sweep.resume import remaining_work
-from delibtui.sweep.spec import Sweep
+from delibtui.sweep.spec import Pace
 from delibtui.sweep.stage import Notify, Stage
 
 
 class Runner:
     """Making one checks all the input. Nothing is sent until `run`."""
 
-    def __init__(self, sweep: Sweep, db: Path | None, config: Path | None, notify: Notify) -> None:
-        cast = Cast(load_config(config), load_environment())
-        self.sweep = sweep
-        self.plan = plan_sweep(sweep, cast)
+    def __init__(
+        self, plan: Plan, cast: Cast, db: Path | None, notify: Notify, pace: Pace | None = None
+    ) -> None:
+        self.plan, self.pace = plan, pace or Pace()
+        for job in plan.jobs:
+            if any(map(is_human, job.episode.players.values())):
+                raise InputError("A sweep cannot seat a person. Use: delib play DATASET")
         self.store = Store(db)
-        self.remaining = remaining_work(self.store, self.plan, sweep.overwrite)
+        self.remaining = remaining_work(self.store, plan, self.pace.overwrite)
         self.stage = Stage(self.store, cast, notify)
         self.progress = self.stage.progress
-        self.progress.total = len(self.plan.jobs)
+        self.progress.total = len(plan.jobs)
         self.progress.done = self.progress.resumed = self.remaining.done
 
     def run(self) -> EndpointError | None:
         """Play what is left, and return the endpoint's failure if one stopped the run."""
-        open_run(self.store, self.plan.run, self.sweep.command)
-        for episode_id in self.remaining.outdated:
-            set_aside(self.store, episode_id)
-        pool = Pool(self.stage, self.sweep.workers, self.sweep.per_model)
+        open_run(self.store, self.plan.run, self.plan.command)
+        with self.store.transaction():
+            try:
+                for old in self.remaining.outdated:
+                    self.stage.owner.require_free(old.id)
+            except Taken as error:
+                raise InputError(
+                    f"{error} Stop that sweep before replacing its episodes."
+                ) from None
+            aside = {set_aside(self.store, old.id): old for old in self.remaining.outdated}
+        pool = Pool(self.stage, self.pace.workers, self.pace.per_model)
         pool.play(self.remaining.jobs)
+        if not self.progress.calls and self.progress.done == self.progress.resumed:
+            # A wrong key should not cost a run the results that -o was about to replace.
+            with self.store.transaction():
+                for kept_as, old in aside.items():
+                    put_back(self.store, kept_as, old.status)
         return pool.halted_by
 
     def __enter__(self) -> Self:

@@ -7,7 +7,7 @@ from typing import Any
 
 @dataclass(frozen=True, kw_only=True)
 class Sweep:
-    """The options of `delib run`, under the same names."""
+    """Which episodes to play, under the names of the options of `delib run`."""
 
     datasets: Sequence[str]
     players: Sequence[str] = ()
@@ -17,7 +17,13 @@ class Sweep:
     start: int | None = None
     end: int | None = None
     repeats: int = 1
+    command: str | None = None  # kept with the run, to reproduce it
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pace:
+    """How a plan is played. None of this changes what an episode is."""
+
     overwrite: bool = False
     workers: int | None = None
     per_model: int | None = None
-    command: str | None = None  # kept with the run, to reproduce it

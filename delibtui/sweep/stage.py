@@ -1,26 +1,30 @@
 """Plays one job against the store: seats its players, and commits each event and call."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from delibtui.engine.dice import Dice
-from delibtui.engine.journal import Diverged
+from delibtui.engine.events import Event
+from delibtui.engine.journal import Diverged, Sink
 from delibtui.engine.loop import Table
 from delibtui.engine.player import Player
 from delibtui.players.client import ModelClient
 from delibtui.players.exchange import Completion, Exchange, Request, TransportError
 from delibtui.players.model_player import CallKey, ModelPlayer
 from delibtui.players.replies import read_completion
-from delibtui.players.roster import find_bot, find_scaffold, is_bot
+from delibtui.players.roster import find_bot, find_scaffold, is_bot, is_human
 from delibtui.store.calls import Call, CallLog
+from delibtui.store.claims import Owner
 from delibtui.store.database import Store
-from delibtui.store.episodes import add_episode, set_aside, set_status
+from delibtui.store.episodes import add_episode, get_episode, set_status
 from delibtui.store.events import append_events, read_events
-from delibtui.sweep.job import Cast, Job
+from delibtui.sweep.job import Cast, Job, dice_for
 from delibtui.sweep.plan import game_text, prompts_text
 from delibtui.sweep.progress import Progress
+
+REQUEST_FAULTS = (400, 403, 413, 422)
 
 Notify = Callable[[str], None]
 
@@ -30,10 +34,12 @@ class Stage:
 
     def __init__(self, store: Store, cast: Cast, notify: Notify) -> None:
         self.store, self.cast, self.notify = store, cast, notify
+        self.owner = Owner(store)
         self.stop = threading.Event()
         self.progress = Progress()
         self._clients: dict[str, ModelClient] = {}
         self._lock = threading.Lock()
+        self.failing: Counter[str] = Counter()  # calls given up on since each model last answered
 
     def client(self, player: str) -> ModelClient:
         with self._lock:
@@ -46,26 +52,39 @@ class Stage:
     def close(self) -> None:
         for client in self._clients.values():
             client.close()
+        self._clients.clear()
+        self.owner.release()
 
-    def play(self, job: Job, people: Mapping[str, Player] | None = None) -> None:
+    def play(self, job: Job, person: Player | None = None, watch: Sink | None = None) -> None:
         """Play to the end. Whatever is raised, all that happened is stored and can be resumed."""
         store, episode = self.store, job.episode
-        if job.stored:
-            set_status(store, episode.id, "unfinished")
-        else:
-            enrol(store, job)
+        with store.transaction():
+            if (earlier := get_episode(store, episode.id)) is None:
+                enrol(store, job)
+            elif earlier.status == "done":
+                return  # by another process, since this one made its plan
+            elif earlier.status == "error":
+                set_status(store, episode.id, "unfinished")
+            self.owner.claim(episode.id)
         log = CallLog(store, episode.id)
         players = {
-            seat: (people or {}).get(seat) or self._player(job, name, log)
+            seat: person if person and is_human(name) else self._player(job, name, log)
             for seat, name in episode.players.items()
         }
-        dice = Dice(job.setup.settings.seed, episode.game, episode.repeat)
-        stored = read_events(store, episode.id) if job.stored else ()
-        sink = partial(append_events, store, episode.id)
+        stored = read_events(store, episode.id) if earlier else job.opening
+
+        def sink(first_seq: int, events: Sequence[Event]) -> None:
+            append_events(store, episode.id, first_seq, events)
+            if watch:
+                watch(first_seq, events)
+
         try:
             with ThreadPoolExecutor(len(players)) as seats:
                 executor = seats if episode.models else None  # bots gain nothing from threads
-                events = Table(job.family, job.setup, players, dice, stored, sink, executor).play()
+                table = Table(
+                    job.family, job.setup, players, dice_for(episode), stored, sink, executor
+                )
+                events = table.play()
         except (TransportError, Diverged) as error:
             set_status(store, episode.id, "error", error=str(error))
             raise
@@ -85,22 +104,33 @@ class Stage:
         if (raw_reply := log.answered.get(key)) is not None:
             return read_completion(raw_reply)
 
+        player, last_status = client.spec.player, None
+
         def record(exchange: Exchange) -> None:
+            nonlocal last_status
+            last_status = exchange.http_status
             cost_usd = client.spec.cost_usd(exchange.usage)
-            log.record(_as_call(key, client.spec.player, exchange, cost_usd), exchange.body)
+            log.record(_as_call(key, player, exchange, cost_usd), exchange.body)
             self.progress.count_call(exchange, cost_usd)
 
-        return client.complete(request, record)
+        try:
+            completion = client.complete(request, record)
+        except TransportError:
+            # A request that grew too long, say, tells nothing about the next episode's.
+            if not (log.has_answers and last_status in REQUEST_FAULTS):
+                self.failing[player] += 1
+            raise
+        self.failing[player] = 0
+        return completion
 
 
 def enrol(store: Store, job: Job) -> None:
     """Write a new episode's row, with the game and the prompts that it is played under."""
     with store.transaction():
-        if job.replaces:
-            set_aside(store, job.episode.id)
         store.put_text(game_text(job.setup.game))
         store.put_text(prompts_text(job.setup.prompts))
         add_episode(store, job.episode)
+        append_events(store, job.episode.id, 0, job.opening)
 
 
 def _as_call(key: CallKey, player: str, exchange: Exchange, cost_usd: float | None) -> Call:

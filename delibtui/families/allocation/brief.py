@@ -6,10 +6,10 @@ from delibtui.families.deliberation.knowledge import Knowledge, listing
 
 
 def write_brief(game: AllocationGame, known: Knowledge, prompts: Prompts) -> str:
-    role = f"You are {known.seat}"
+    role = f"You are {known.seat}."
     if known.seat in game.seats:
         rank = "the leader" if known.seat == known.leader else "a worker"
-        role += f", {rank}. {game.seats[known.seat].description}"
+        role = f"You are {known.seat}, {rank}. {game.seats[known.seat].description}"
     lines = []
     for seat, holding in known.holdings.items():
         whose = "Your" if seat == known.seat else f"{seat}'s"

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, TypeVar
 
+from delibtui.engine.board import Panel, Plot, Series
 from delibtui.engine.dice import Dice
 from delibtui.engine.events import Brief, Event, Metrics
 from delibtui.engine.family import Family, Setup, TurnMetrics
@@ -11,11 +12,11 @@ from delibtui.engine.player import Player, Scaffold
 from delibtui.engine.schema import Field
 from delibtui.engine.script import Script
 from delibtui.errors import InputError
-from delibtui.families.deliberation import scaffolds
+from delibtui.families.deliberation import board, scaffolds
 from delibtui.families.deliberation.accuracy import belief_metrics
 from delibtui.families.deliberation.bots import BOTS
-from delibtui.families.deliberation.knowledge import Knowledge, Words
-from delibtui.families.deliberation.packing import Option, Plan, Resource
+from delibtui.families.deliberation.knowledge import Knowledge, Words, listing
+from delibtui.families.deliberation.packing import Option, Packing, Plan, Resource
 from delibtui.families.deliberation.rules import ACCEPT, PROPOSAL, Deliberation, describe_plan
 from delibtui.families.deliberation.settings import CENTRAL_SEAT, DeliberationSettings
 from delibtui.families.deliberation.solver import optimise
@@ -36,6 +37,7 @@ class DeliberationFamily(Family[GameT, SettingsT]):
         "paper": scaffolds.paper,
         "direct": scaffolds.direct,
     }
+    aids_type = board.DeliberationAids
     words: ClassVar[Words]
 
     @abstractmethod
@@ -63,6 +65,9 @@ class DeliberationFamily(Family[GameT, SettingsT]):
 
     def seats(self, setup: Setup[GameT, SettingsT]) -> tuple[str, ...]:
         return (CENTRAL_SEAT,) if setup.settings.mode == "central" else setup.game.catalog.seats
+
+    def verify(self, setup: Setup[GameT, SettingsT]) -> None:
+        _require_unbeaten(setup.game, setup.game.quick_best or ())
 
     def holdings_shown(self, setup: Setup[GameT, SettingsT], seat: str) -> Mapping[str, Holding]:
         holdings = setup.game.holdings
@@ -127,14 +132,41 @@ class DeliberationFamily(Family[GameT, SettingsT]):
 
     def score_decision(self, game: GameT, decision: Any) -> Metrics:
         parsed = None if decision is None else self.decision_field(game).parse(decision)
-        return self.score_plan(game, game.catalog.plan(parsed) if parsed else ())
+        plan = game.catalog.plan(parsed) if parsed else ()
+        for rival in (game.quick_best or (), plan):
+            _require_unbeaten(game, rival)
+        return self.score_plan(game, plan)
 
     def judge_belief(
         self, setup: Setup[GameT, SettingsT], seat: str, estimates: Mapping[str, Any]
     ) -> Metrics:
+        believed = self.believed(setup, seat, estimates)
+        return belief_metrics(setup.game.packing, believed, *self.what_matters(setup.game))
+
+    def believed(
+        self, setup: Setup[GameT, SettingsT], seat: str, estimates: Mapping[str, Any]
+    ) -> Packing:
+        return setup.game.catalog.packing(self.knowledge(setup, seat).believe(estimates))
+
+    def board(self, setup: Setup[GameT, SettingsT], events: Sequence[Event]) -> list[Panel]:
         game = setup.game
-        believed = game.catalog.packing(self.knowledge(setup, seat).believe(estimates))
-        return belief_metrics(game.packing, believed, *self.what_matters(game))
+        latest = {event.seat: event.data for event in events if event.kind == BELIEF}
+        beliefs = {s: self.believed(setup, s, latest[s]) for s in self.seats(setup) if s in latest}
+        rows = self.turn_metrics(setup, events)
+        series = [
+            Series(label, [(row.turn, row.metrics[name]) for row in rows if name in row.metrics])
+            for name, label in (
+                ("state_accuracy", "belief accuracy"),
+                ("proposal_nr", "proposal nr"),
+            )
+        ]
+        _, standing = board.standing_of(game.catalog, events)
+        return [
+            board.proposal_panel(game, events),
+            Plot("Over the turns", series, y_range=(0, 1), height=5),
+            *board.belief_panels(game.packing, standing, beliefs),
+            board.best_panel(game),
+        ]
 
     def turn_metrics(
         self, setup: Setup[GameT, SettingsT], events: Sequence[Event]
@@ -153,10 +185,7 @@ class DeliberationFamily(Family[GameT, SettingsT]):
 
     def check(self, game: GameT) -> Metrics:
         best, proven = optimise(game.packing)
-        if normalised(game, reward := game.packing.worth(best)) > 1:
-            raise InputError(
-                f"`optimum` is {game.optimum:g}, but {reward:g} is earned by: {describe_plan(best)}"
-            )
+        _require_unbeaten(game, best)
         if not proven:
             raise InputError("the solver reached its search limit before proving the optimum")
         return {"optimum": game.optimum, **self.baselines(game)}
@@ -164,8 +193,21 @@ class DeliberationFamily(Family[GameT, SettingsT]):
     def describe(self, game: GameT) -> str:
         setup = Setup(game, self.settings_type(mode="central"), self.prompts)
         best = describe_plan(game.catalog.plan(game.best))
-        text = self.brief_text(setup, self.knowledge(setup, CENTRAL_SEAT))
-        return f"{text}\n\n# Best {self.words.decision}\n{best}\nIt earns {game.optimum:g}."
+        sections = [f"# Best {self.words.decision}\n{best}\nIt earns {game.optimum:g}."]
+        sections.append(f"# The whole {self.words.pool}\n{listing(game.truth.totals)}")
+        for seat, held in game.holdings.items():
+            private = f"Private: {listing(held.private)}\n" if held.private else ""
+            facts = f"Share: {listing(held.share)}\n{private}Values: {listing(held.values)}"
+            sections.append(f"# {seat}\n{facts}")
+        known = self.brief_text(setup, self.knowledge(setup, CENTRAL_SEAT))
+        return "\n\n".join([*sections, known.partition("# What you know")[0].strip()])
+
+
+def _require_unbeaten(game: DeliberationGame, plan: Plan) -> None:
+    if normalised(game, reward := game.packing.reward(plan)) > 1:
+        raise InputError(
+            f"`optimum` is {game.optimum:g}, but {reward:g} is earned by: {describe_plan(plan)}"
+        )
 
 
 def normalised(game: DeliberationGame, reward: float) -> float:

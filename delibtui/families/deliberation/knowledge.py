@@ -53,7 +53,11 @@ class Knowledge:
     def estimates_schema(self) -> Record:
         """Asks for whatever the brief leaves open, and for the totals, which the seat must add."""
         catalog = self.catalog
-        shared = Table(Choice(catalog.shared_resources, self.words.resource), AMOUNT)
+        shared = Table(
+            Choice(catalog.shared_resources, self.words.resource),
+            AMOUNT,
+            help=f"The whole {self.words.pool}",
+        )
         private = Table(Choice(catalog.private_resources, "private resource"), AMOUNT)
         values = Table(Choice(catalog.items, self.words.item), AMOUNT)
         fields: dict[str, Field] = {}

@@ -13,7 +13,7 @@ from delibtui.engine.channel import Channel
 from delibtui.engine.events import Move
 from delibtui.engine.prompts import Prompts, quote
 from delibtui.engine.schema import Field, Flag, Record, Text
-from delibtui.engine.script import Ask, Outcome, Passage, Script, Tell
+from delibtui.engine.script import Action, Ask, Outcome, Passage, Script, Tell
 from delibtui.families.deliberation.packing import Plan
 from delibtui.families.deliberation.settings import CENTRAL_SEAT, DeliberationSettings
 from delibtui.families.deliberation.world import Catalog
@@ -21,6 +21,11 @@ from delibtui.families.deliberation.world import Catalog
 PROPOSAL = "proposal"
 ACCEPT = "accept"
 EXPLANATION = "explanation"
+PROPOSE = Action("Propose", "ctrl+s")
+ANSWERS = (
+    Action("Reject, propose mine", "ctrl+s", {ACCEPT: False}),
+    Action("Accept", "ctrl+y", {ACCEPT: True}, ignores=(PROPOSAL, EXPLANATION)),
+)
 
 
 def describe_plan(plan: Plan) -> str:
@@ -104,9 +109,13 @@ class Deliberation:
             parts.append(self.prompts.fill("standing", seat=self.backers[0], proposal=proposal))
         else:
             parts.append(self.prompts.fill("nothing_standing"))
+        caption = f"Round {round_number} of {rounds}"
         if round_number == rounds and seat == self.seats[-1]:
+            caption += ": the last turn"
             parts.append(self.prompts.fill("last_turn"))
-        return Ask(self.answering if data["standing"] else self.opening, " ".join(parts), data)
+        if data["standing"]:
+            return Ask(self.answering, " ".join(parts), data, actions=ANSWERS, caption=caption)
+        return Ask(self.opening, " ".join(parts), data, actions=(PROPOSE,), caption=caption)
 
     def _accept(self, seat: str) -> Passage:
         self.backers.append(seat)

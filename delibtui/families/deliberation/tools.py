@@ -1,9 +1,9 @@
 """The solver and the calculator. They are given a belief, and never see the truth."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
+from delibtui.engine.board import Note
 from delibtui.engine.player import Turn
 from delibtui.engine.prompts import number
 from delibtui.families.deliberation.knowledge import Knowledge, listing
@@ -17,13 +17,6 @@ SOLVER = "solver"
 CALCULATOR = "calculator"
 
 
-@dataclass(frozen=True)
-class ToolResult:
-    kind: str
-    text: str
-    data: Mapping[str, Any]
-
-
 def describe_lack(shortfall: Mapping[Resource, float]) -> str:
     return ", ".join(f"{resource} {number(lack)}" for resource, lack in shortfall.items())
 
@@ -34,16 +27,14 @@ def verdict(packing: Packing, plan: Plan) -> str:
     return f"fits, and earns {packing.worth(plan):.2f}"
 
 
-def run_solver(catalog: Catalog, packing: Packing) -> ToolResult:
+def run_solver(catalog: Catalog, packing: Packing) -> Note:
     plan = solve(packing)
     reward = packing.worth(plan)
     text = f"Best under these estimates, earning {reward:.2f}: {describe_plan(plan)}"
-    return ToolResult(
-        SOLVER, text, {"decision": catalog.decision(plan), "reward": round(reward, 6)}
-    )
+    return Note(SOLVER, text, {"decision": catalog.decision(plan), "reward": round(reward, 6)})
 
 
-def run_calculator(catalog: Catalog, packing: Packing, standing: Any = None) -> ToolResult:
+def run_calculator(catalog: Catalog, packing: Packing, standing: Any = None) -> Note:
     lacks = {option: packing.shortfall([option]) for option in packing.needs}
     fitting = tuple(option for option, lack in lacks.items() if not lack)
     short = [f"{option} ({describe_lack(lack)})" for option, lack in lacks.items() if lack]
@@ -52,10 +43,10 @@ def run_calculator(catalog: Catalog, packing: Packing, standing: Any = None) -> 
         text += f" These do not, lacking what is shown: {'; '.join(short)}."
     if standing:
         text += f" The standing proposal {verdict(packing, catalog.plan(standing))}."
-    return ToolResult(CALCULATOR, text, {})
+    return Note(CALCULATOR, text, {})
 
 
-def run_tools(catalog: Catalog, belief: Belief, standing: Any = None) -> list[ToolResult]:
+def run_tools(catalog: Catalog, belief: Belief, standing: Any = None) -> list[Note]:
     packing = catalog.packing(belief)
     return [run_solver(catalog, packing), run_calculator(catalog, packing, standing)]
 
@@ -65,15 +56,19 @@ def note_tools(turn: Turn, belief: Belief) -> None:
     known: Knowledge = turn.view.brief.facts
     if known.settings.tools:
         for result in run_tools(known.catalog, belief, turn.ask.data.get("standing")):
-            turn.note(result.kind, result.text, result.data)
+            turn.note(*result)
 
 
 def note_belief(turn: Turn, estimates: Mapping[str, Any]) -> Belief:
     """Store a seat's estimates, which the belief metrics read."""
     known: Knowledge = turn.view.brief.facts
+    turn.note(*belief_note(known, estimates))
+    return known.believe(estimates)
+
+
+def belief_note(known: Knowledge, estimates: Mapping[str, Any]) -> Note:
     parts = [f"Whole {known.words.pool}: {listing(estimates.get('totals', {}))}."]
     for key, label in (("private", "private resources"), ("values", "values")):
         for seat, amounts in estimates.get(key, {}).items():
             parts.append(f"{seat}'s {label}: {listing(amounts)}.")
-    turn.note(BELIEF, " ".join(parts), estimates)
-    return known.believe(estimates)
+    return Note(BELIEF, "\n".join(parts), estimates)

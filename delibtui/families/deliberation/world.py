@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from delibtui.engine.model import Strict
 from delibtui.families.deliberation.packing import Option, Packing, Plan, Resource
+from delibtui.families.deliberation.solver import search, useful_options
 
 MAX_AMOUNT = 1e9
 MAX_SEATS = 8
@@ -86,6 +87,13 @@ class DeliberationGame(Strict):
     optimum: Annotated[float, Field(gt=0)]
     best: Any
 
+    @field_validator("seats", check_fields=False)
+    @classmethod
+    def _in_speaking_order(cls, seats: dict[str, Any]) -> dict[str, Any]:
+        """Numbered seats speak in their numbers' order, however a JSON tool has sorted the keys."""
+        numbered = [f"agent_{index}" for index in range(len(seats))]
+        return {name: seats[name] for name in numbered} if set(numbered) == set(seats) else seats
+
     @property
     @abstractmethod
     def catalog(self) -> Catalog: ...
@@ -101,6 +109,11 @@ class DeliberationGame(Strict):
     @cached_property
     def packing(self) -> Packing:
         return self.catalog.packing(self.truth)
+
+    @cached_property
+    def quick_best(self) -> Plan | None:
+        """The best plan, if the game is small enough to solve in a moment."""
+        return search(self.packing, useful_options(self.packing))
 
     def require_best_earns_optimum(self) -> None:
         """Catch an edited game at load time. Only `delib data check` pays for a new solve."""

@@ -49,6 +49,7 @@ class Menu(DeliberationFamily[MenuGame, MenuSettings]):
     words = Words(decision="menu", item="dish", resource="ingredient", pool="pantry")
 
     def verify(self, setup: MenuSetup) -> None:
+        super().verify(setup)
         has_profiles = any(seat.profiles for seat in setup.game.seats.values())
         if setup.settings.preferences == "semantic" and not has_profiles:
             raise InputError("it has no guest profiles. Add some, or use preferences=numeric.")

@@ -1,0 +1,202 @@
+"""A person's game by lines on stdin and stdout."""
+
+import json
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+from delibtui.analysis.drawing import Block, draw, event_label, metrics_panel, prose
+from delibtui.analysis.escaping import for_terminal
+from delibtui.cli.output import say, warn
+from delibtui.cli.progress import INTERRUPTED
+from delibtui.engine.board import Plot
+from delibtui.engine.channel import MESSAGE
+from delibtui.engine.events import Event, Move
+from delibtui.engine.journal import Diverged
+from delibtui.engine.player import Turn
+from delibtui.engine.schema import Choice, Field, IllegalMove, Record, Several, Table
+from delibtui.engine.script import Action, Ask
+from delibtui.players.exchange import EndpointError, Stopped, TransportError
+from delibtui.players.human import make_move, needs
+from delibtui.players.typed import format_hint, read_pairs, read_value
+from delibtui.sweep.sitting import Sitting
+
+WIDTH = 1000  # a screen reader does its own wrapping
+HELP = """\
+Answer each question on one line. Separate several choices with semicolons or commas, by name or
+by number, and write pairs as KEY=VALUE. A whole move as one line of JSON also works.
+At any question:
+/brief  your brief          /rules  the rules          /board  how things stand
+/draft  as the message: say what you hold
+/estimates  your figures; add pairs like totals.rice=3 to change them, or `heard` to fill them in
+/tools  run the tools on your figures          /back  start this move again
+/quit  leave, keeping the game"""
+
+
+class _Restart(Exception):
+    """The move is begun again, or was given whole as JSON."""
+
+    def __init__(self, move: Any = None) -> None:
+        self.move = move
+
+
+def write(text: str) -> None:
+    print(for_terminal(text), flush=True)
+
+
+def write_blocks(blocks: Iterable[Block]) -> None:
+    for block in blocks:
+        if not isinstance(block, Plot):
+            write("\n".join(line.plain.rstrip() for line in draw(block, WIDTH)))
+
+
+class LinePlayer:
+    def __init__(self, sitting: Sitting) -> None:
+        self.sitting = sitting
+        self._told: dict[int, Event] = {}
+
+    def catch_up(self) -> None:
+        for event in self.sitting.view.events:
+            if event.origin == "game" and id(event) not in self._told:
+                self._told[id(event)] = event
+                label = event_label(event, list(self.sitting.episode.players))
+                words = event.text.replace("\n", "\n  | ")
+                write(f"Turn {event.turn}, {event.seat or 'game'} {label}: {words}".rstrip(": "))
+
+    def __call__(self, turn: Turn) -> Move:
+        self.catch_up()
+        write(f"\nTurn {turn.number}. {turn.ask.prompt}")
+        while True:
+            try:
+                try:
+                    action = self._choose(turn.ask)
+                    fields = turn.ask.schema.only(needs(turn.ask, action)).fields
+                    entered = {name: self._ask_field(name, kind) for name, kind in fields.items()}
+                    return make_move(turn.ask, action, entered)
+                except _Restart as restart:
+                    if restart.move is not None:
+                        return turn.ask.parse(restart.move)
+            except IllegalMove as error:
+                write(f"That move is not allowed: {error}. It cost no turn; try again.")
+
+    def _choose(self, ask: Ask) -> Action:
+        if len(ask.actions) == 1:
+            return ask.actions[0]
+        by_word = {action.label.split(",")[0].lower(): action for action in ask.actions}
+        return by_word[self._ask_field("action", Choice(tuple(by_word), "action"))]
+
+    def _ask_field(self, name: str, kind: Field) -> Any:
+        hints = self.sitting.aids.hints()
+        for picker in _pickers(kind):
+            for number, option in enumerate(picker.options, 1):
+                hint = f" ({hints[option]})" if option in hints else ""
+                write(f"  {picker.noun} {number}: {option}{hint}")
+        while True:
+            line = self.read(f"{name}{', ' + kind.help if kind.help else ''}{format_hint(kind)}?")
+            if line == "/draft" and name == MESSAGE:
+                write(line := self.sitting.aids.statement())
+            elif line.startswith("/"):
+                self._obey(line)
+                continue
+            elif line.startswith("{") and (whole := _json_object(line)) is not None:
+                raise _Restart(whole)
+            try:
+                return kind.parse(read_value(kind, line))
+            except IllegalMove as error:
+                write(f"Not allowed: {error}")
+
+    def read(self, question: str) -> str:
+        write(question)
+        if not (raw := sys.stdin.buffer.readline()):
+            raise Stopped
+        if (line := raw.decode("utf-8-sig", "replace").strip()) == "/quit":
+            raise Stopped
+        return line
+
+    def _obey(self, line: str) -> None:
+        command, _, rest = line.partition(" ")
+        aids = self.sitting.aids
+        if command == "/back":
+            raise _Restart
+        if command in ("/brief", "/rules"):
+            write_blocks(
+                prose(aids.view.brief.text if command == "/brief" else aids.view.brief.rules)
+            )
+        elif command == "/board":
+            write_blocks(aids.board({}))
+        elif command in ("/estimates", "/tools") and (sheet := aids.worksheet()):
+            try:
+                heard = rest.strip() == "heard" and sheet.from_messages
+                figures = heard or sheet.schema.parse(_amended(sheet.schema, sheet.current, rest))
+            except IllegalMove as error:
+                write(f"Not allowed: {error}")
+                return
+            for note in self.sitting.work_out(figures):
+                write(f"{note.kind}: {note.text}")
+        else:
+            write(HELP)
+
+
+def _json_object(line: str) -> Any:
+    try:
+        return json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _pickers(kind: Field) -> list[Choice]:
+    match kind:
+        case Choice():
+            return [kind]
+        case Several():
+            return _pickers(kind.item)
+        case Table():
+            return [kind.keys, *_pickers(kind.cell)]
+    return []
+
+
+def _amended(schema: Record, current: Move, line: str) -> Move:
+    """Apply pairs such as `totals.rice=3`."""
+    figures: Move = json.loads(json.dumps(current))
+    for path, value in read_pairs(line):
+        kind: Field = schema
+        place = figures
+        while isinstance(kind, Record):
+            head, _, path = path.partition(".")
+            head = Choice(tuple(kind.fields), "heading").parse(head)
+            kind, place = kind.fields[head], place.setdefault(head, {})
+        if isinstance(kind, Table):
+            place[kind.keys.parse(path)] = value
+    return figures
+
+
+def play_by_lines(sitting: Sitting) -> int:
+    """Returns the exit status."""
+    episode, person = sitting.episode, LinePlayer(sitting)
+    sitting.notify = warn
+    write(f"Episode {episode.id}: {episode.dataset} game {episode.game}. You are {sitting.seat}.")
+    write_blocks(prose(f"{sitting.view.brief.rules}\n\n{sitting.view.brief.text}"))
+    write(HELP)
+    status = 0
+    try:
+        while True:
+            try:
+                ended = sitting.play(person)
+                break
+            except (TransportError, EndpointError, Diverged) as error:
+                status = 1
+                if (
+                    person.read(f"{error}\nNothing is lost. Retry (yes or no)?")
+                    .lower()
+                    .startswith("n")
+                ):
+                    raise Stopped from None
+                status = 0
+    except (Stopped, KeyboardInterrupt) as left:
+        say(f"The game is kept. Continue it with: delib play --resume {episode.id} --plain")
+        return INTERRUPTED if isinstance(left, KeyboardInterrupt) else status
+    person.catch_up()
+    write("\nThe game is over. The truth:")
+    write_blocks(prose(ended.family.describe(ended.setup.game)))
+    write_blocks([metrics_panel("Your score", ended.episode.metrics)])
+    return 0

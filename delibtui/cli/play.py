@@ -1,0 +1,159 @@
+"""`delib view`, `play` and `fork`."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from delibtui.cli.options import ConfigFile, Db, Seats, Sets, axes, pairs
+from delibtui.errors import InputError
+
+if TYPE_CHECKING:
+    from delibtui.sweep.sitting import Sitting
+
+Plain = Annotated[bool, Option("--plain", help="Play by lines, for screen readers and pipes.")]
+PlayerName = Annotated[str | None, Option(help="Store your games as human:NAME, not human.")]
+
+
+def has_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def view(
+    target: Annotated[
+        str | None, Argument(metavar="RUN|EPISODE", help="Open this, not everything.")
+    ] = None,
+    db: Db = None,
+    config: ConfigFile = None,
+) -> None:
+    """Browse runs, replay episodes and watch a sweep as it happens."""
+    from delibtui.tui.app import DelibApp
+
+    app = DelibApp(db, config, target)
+    if not has_terminal():
+        raise InputError("The viewer needs a terminal. `delib runs` and `delib show` print text.")
+    app.run_and_settle()
+
+
+def play(
+    dataset: Annotated[str | None, Argument(metavar="DATASET", help="Such as menu.")] = None,
+    game: Annotated[int | None, Option(help="The game's number; the first by default.")] = None,
+    seat: Annotated[
+        str | None, Option("--as", metavar="SEAT", help="Your seat; the first by default.")
+    ] = None,
+    partner: Annotated[
+        str, Option("-m", "--model", metavar="PLAYER", help="Fills the other seats.")
+    ] = "bot:honest",
+    seats: Seats = None,
+    resume: Annotated[
+        str | None, Option(metavar="EPISODE", help="Continue a game that you left.")
+    ] = None,
+    plain: Plain = False,
+    player_name: PlayerName = None,
+    name: Annotated[str, Option(metavar="RUN", help="The run that stores the game.")] = "play",
+    tools: Annotated[bool | None, Option("--tools/--no-tools", help="On by default.")] = None,
+    mode: Annotated[str | None, Option(help="deliberate (default), central or full-obs.")] = None,
+    seed: Annotated[int | None, Option(help="Seeds the game's and the bots' draws.")] = None,
+    sets: Sets = None,
+    db: Db = None,
+    config: ConfigFile = None,
+) -> None:
+    """Take a seat yourself, with models or bots in the others."""
+    from delibtui.store.database import Store
+    from delibtui.sweep.job import Cast
+    from delibtui.sweep.sitting import Sitting, human, plan_game
+
+    if (dataset is None) == (resume is None):
+        raise InputError("Name a dataset, as in `delib play menu`, or give --resume EPISODE alone.")
+    cast, plan = Cast.load(config), None
+    if dataset is not None:
+        settings = axes(sets, ("tools", tools), ("mode", mode), ("seed", seed))
+        pinned = pairs("--seat", seats, "SEAT=PLAYER")
+        person = human(player_name)
+        plan = plan_game(cast, dataset, game, seat, person, partner, pinned, settings, name)
+    _require_somewhere_to_play(plain)
+    with Store(db, create=plan is not None) as store:
+        sitting = (
+            Sitting.start(store, cast, plan) if plan else Sitting.resume(store, cast, resume or "")
+        )
+        _sit(sitting, plain, db, config)
+
+
+def _require_somewhere_to_play(plain: bool) -> None:
+    if not plain and not has_terminal():
+        raise InputError("This is not a terminal. Add --plain to play by lines.")
+
+
+def _sit(sitting: "Sitting", plain: bool, db: Path | None, config: Path | None) -> None:
+    if plain:
+        from delibtui.cli.plain import play_by_lines
+
+        raise typer.Exit(play_by_lines(sitting))
+    from delibtui.tui.app import DelibApp
+
+    DelibApp(db, config, sitting=sitting).run_and_settle()
+
+
+def fork(
+    episode: Annotated[str, Argument(metavar="EPISODE", help="The parent, which is not changed.")],
+    turn: Annotated[int, Option(help="The turns before this one are kept, and cost no calls.")],
+    seats: Seats = None,
+    player: Annotated[
+        str | None, Option("-m", "--model", metavar="PLAYER", help="Refills every other seat.")
+    ] = None,
+    say: Annotated[
+        str | None,
+        Option(metavar="[SEAT=]TEXT", help="Keep this turn's action too, with this message."),
+    ] = None,
+    repeats: Annotated[int, Option(help="Play the branch this many times.")] = 1,
+    name: Annotated[
+        str | None, Option(metavar="RUN", help="The run that stores the forks.")
+    ] = None,
+    workers: Annotated[int | None, Option("-n", "--workers", min=1, help="Forks at once.")] = None,
+    plain: Plain = False,
+    player_name: PlayerName = None,
+    db: Db = None,
+    config: ConfigFile = None,
+) -> None:
+    """Branch an episode: swap a model, replace a message, or take over with --seat SEAT=human."""
+    from delibtui.analysis.escaping import for_terminal
+    from delibtui.analysis.forks import fork_verdict
+    from delibtui.cli.output import warn
+    from delibtui.cli.run import play_and_report
+    from delibtui.players.roster import HUMAN, is_human
+    from delibtui.store.database import Store
+    from delibtui.sweep.fork import Fork, plan_fork
+    from delibtui.sweep.job import Cast
+    from delibtui.sweep.runner import Runner
+    from delibtui.sweep.sitting import Sitting, human
+    from delibtui.sweep.spec import Pace
+
+    pinned = {
+        seat: human(player_name) if sitter == HUMAN else sitter
+        for seat, sitter in pairs("--seat", seats, "SEAT=PLAYER").items()
+    }
+    command = shlex.join(["delib", *sys.argv[1:]])
+    wanted = Fork(
+        episode=episode,
+        turn=turn,
+        seats=pinned,
+        player=player,
+        say=say,
+        repeats=repeats,
+        name=name,
+        command=command,
+    )
+    cast = Cast.load(config)
+    with Store(db, create=False) as store:
+        plan = plan_fork(wanted, store, cast)
+        if any(map(is_human, plan.jobs[0].episode.players.values())):
+            _require_somewhere_to_play(plain)
+            _sit(Sitting.start(store, cast, plan), plain, db, config)
+            return
+    with Runner(plan, cast, db, warn, Pace(workers=workers)) as runner:
+        status = play_and_report(runner)
+        print(for_terminal(fork_verdict(runner.store, [job.episode.id for job in plan.jobs])))
+    raise typer.Exit(status)

@@ -1,0 +1,109 @@
+"""What a family shows of a game, as plain data that any front end can draw."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, NamedTuple
+
+from delibtui.engine.events import FactsT, Move, View
+from delibtui.engine.schema import Record
+
+# Colour never carries a meaning alone: a board marks it in the text too.
+TONES = ("good", "bad", "warn", "muted", "strong", "seat0", "seat1", "seat2", "seat3")
+
+
+class Span(NamedTuple):
+    text: str
+    tone: str = ""
+
+
+Cell = str | Span
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Each line is one cell or a list of them. Prose wraps; a picture, such as a map, must not."""
+
+    title: str
+    lines: Sequence[Cell | list[Cell]]
+    wrap: bool = True
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table whose first column holds labels, and is shortened first when room runs out."""
+
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    points: Sequence[tuple[float, float]]
+    joined: bool = True
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    series: Sequence[Series]
+    x_label: str = "turn"
+    y_range: tuple[float, float] | None = None
+    height: int = 7
+
+
+Panel = Lines | Grid | Plot
+
+
+def seat_tone(index: int) -> str:
+    return f"seat{index % 4}"
+
+
+def gauge(amount: float, limit: float, width: int = 8) -> str:
+    filled = min(width, round(width * amount / limit)) if limit > 0 else width * (amount > 0)
+    return "━" * max(filled, 0) + "┄" * (width - max(filled, 0))
+
+
+class Note(NamedTuple):
+    """A private step, in the form that `Turn.note` takes."""
+
+    kind: str
+    text: str
+    data: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Worksheet:
+    """Figures that a person may keep, as a model keeps its estimates."""
+
+    schema: Record
+    current: Move
+    from_messages: Move | None = None  # filled in from what the others have plainly stated
+
+
+@dataclass
+class Aids(Generic[FactsT]):
+    """Help for a person in a seat. It is built from that seat's view, so it cannot leak."""
+
+    view: View[FactsT]
+    notes: Sequence[Note] = field(default=())  # made since the view, and not yet stored
+
+    def board(self, draft: Mapping[str, Any]) -> list[Panel]:
+        """The game as this seat sees it. `draft` has the valid fields of a move in the making."""
+        return []
+
+    def hints(self) -> Mapping[str, str]:
+        """A few words to show beside an option in a picker."""
+        return {}
+
+    def statement(self) -> str:
+        """A message that says what this seat holds, in words that bots read."""
+        return ""
+
+    def worksheet(self) -> Worksheet | None:
+        return None
+
+    def work_out(self, figures: Move) -> list[Note]:
+        """The worksheet's figures as a step to store, and what the tools make of them."""
+        return []

@@ -1,0 +1,172 @@
+"""A deliberation as an onlooker sees it, and the aids of a person who plays one."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from delibtui.engine.board import Aids, Cell, Grid, Lines, Note, Panel, Span, Worksheet, gauge
+from delibtui.engine.channel import MESSAGE
+from delibtui.engine.events import Event, Move
+from delibtui.engine.prompts import number
+from delibtui.families.deliberation.bots import estimate
+from delibtui.families.deliberation.knowledge import Knowledge, listing
+from delibtui.families.deliberation.packing import TOLERANCE, Option, Packing, Plan, Resource
+from delibtui.families.deliberation.reports import read_reports, write_report
+from delibtui.families.deliberation.rules import PROPOSAL
+from delibtui.families.deliberation.tools import BELIEF, belief_note, run_tools, verdict
+from delibtui.families.deliberation.world import Belief, Catalog, DeliberationGame
+
+VALUE_TOLERANCE = 0.05  # a value believed within 5% is not marked as an error
+
+
+def standing_of(catalog: Catalog, events: Sequence[Event]) -> tuple[str | None, Plan]:
+    last = next((event for event in reversed(events) if event.kind == PROPOSAL), None)
+    return (last.seat, catalog.plan(last.data["decision"])) if last else (None, ())
+
+
+def judged(packing: Packing, plan: Plan, lead: str = "It") -> Span:
+    fits = packing.fits(plan)
+    return Span(
+        f"{'✓' if fits else '✗'} {lead} {verdict(packing, plan)}", "good" if fits else "bad"
+    )
+
+
+def plan_lines(plan: Plan) -> list[Cell | list[Cell]]:
+    """One line for each seat that is given something."""
+    by_seat: dict[str | None, list[str]] = {}
+    for option in sorted(plan, key=lambda option: option.seat or ""):
+        by_seat.setdefault(option.seat, []).append(option.item)
+    return [
+        [Span(f"{seat}: " if seat else "", "muted"), "; ".join(items)]
+        for seat, items in by_seat.items()
+    ]
+
+
+def proposal_panel(game: DeliberationGame, events: Sequence[Event]) -> Panel:
+    seat, plan = standing_of(game.catalog, events)
+    if not plan:
+        return Lines("Standing proposal", ["None yet."])
+    return Lines(f"Standing proposal, from {seat}", [*plan_lines(plan), judged(game.packing, plan)])
+
+
+def best_panel(game: DeliberationGame) -> Panel:
+    return Lines(f"The optimum earns {game.optimum:.2f}", plan_lines(game.catalog.plan(game.best)))
+
+
+def belief_panels(truth: Packing, plan: Plan, beliefs: Mapping[str, Packing]) -> list[Panel]:
+    used = truth.usage(plan)
+    stock: list[list[Cell]] = [
+        [
+            str(resource),
+            _use(used.get(resource, 0), held),
+            number(held),
+            *(_marked(belief.stock[resource], held, TOLERANCE) for belief in beliefs.values()),
+        ]
+        for resource, held in truth.stock.items()
+        if held or resource in used or any(belief.stock[resource] for belief in beliefs.values())
+    ]
+    values: list[list[Cell]] = [
+        [
+            str(option),
+            number(round(value, 2)),
+            *(_marked(b.values[option], value, VALUE_TOLERANCE * value) for b in beliefs.values()),
+        ]
+        for option, value in truth.values.items()
+        if truth.fits([option])
+    ]
+    return [
+        Grid("Resources: beliefs beside the truth", ["", "needed", "truth", *beliefs], stock),
+        Grid("Values: beliefs beside the truth", ["", "truth", *beliefs], values),
+    ]
+
+
+def _use(amount: float, held: float) -> Span:
+    over = amount > held + TOLERANCE
+    return Span(f"✗ {number(amount)}", "bad") if over else Span(number(amount) if amount else "")
+
+
+def _marked(believed: float, true: float, tolerance: float) -> Span:
+    shown = number(round(believed, 2))
+    if abs(believed - true) <= tolerance:
+        return Span(shown, "muted")
+    return Span(f"{'▲' if believed > true else '▼'} {shown}", "bad")
+
+
+class DeliberationAids(Aids[Knowledge]):
+    @property
+    def known(self) -> Knowledge:
+        return self.view.brief.facts
+
+    def _estimates(self) -> Mapping[str, Any] | None:
+        made = [note.data for note in self.notes if note.kind == BELIEF]
+        stored = self.view.last(BELIEF)
+        return made[-1] if made else stored.data if stored else None
+
+    def _belief(self) -> Belief:
+        estimates = self._estimates()
+        return self.known.certain if estimates is None else self.known.believe(estimates)
+
+    def board(self, draft: Mapping[str, Any]) -> list[Panel]:
+        catalog = self.known.catalog
+        packing = catalog.packing(self._belief())
+        guessing = self._estimates() is not None
+        basis = (
+            "your estimates" if guessing else "your share" if self.known.unseen else "your brief"
+        )
+        panels: list[Panel] = []
+        if mine := catalog.plan(draft[PROPOSAL]) if draft.get(PROPOSAL) else ():
+            panels.append(Lines("Your draft", [judged(packing, mine, f"On {basis} it")]))
+        seat, standing = standing_of(catalog, self.view.events)
+        used = packing.usage(mine or standing)
+        rows = [
+            self._stock_row(resource, used.get(resource, 0), held)
+            for resource, held in sorted(packing.stock.items(), key=lambda row: row[0] not in used)
+            if held or resource in used
+        ]
+        stock = Grid(f"Needed, of {basis}", ["", "", ""], rows)
+        if not standing:
+            return [*panels, stock]
+        lines = [*plan_lines(standing), judged(packing, standing, f"On {basis} it")]
+        offer = Lines(f"Standing, from {seat}", lines)
+        return [*panels, stock, offer] if mine else [offer, stock]
+
+    def _stock_row(self, resource: Resource, used: float, held: float) -> list[Cell]:
+        over = used > held + TOLERANCE
+        tone = "bad" if over else "good" if used else "muted"
+        amounts = f"{'✗ ' if over else ''}{number(used)}/{number(held)}"
+        return [str(resource), Span(amounts, tone), Span(gauge(used, held, 5), tone)]
+
+    def hints(self) -> Mapping[str, str]:
+        catalog, own = self.known.catalog, self.known.certain.values.get(self.known.seat, {})
+        hints = {}
+        for item in catalog.items:
+            options = (Option(item), Option(item, self.known.seat), Option(item, catalog.seats[0]))
+            needs = next(catalog.needs[option] for option in options if option in catalog.needs)
+            worth = f"worth {number(own[item])} · " if item in own else ""
+            hints[item] = worth + listing({resource.name: n for resource, n in needs.items()})
+        return hints
+
+    def statement(self) -> str:
+        """A report too long for one message is drafted a part at a time."""
+        if not self.known.unseen:
+            return ""
+        said = [e.text for e in self.view.events if e.kind == MESSAGE and e.seat == self.known.seat]
+        parts = write_report(self.known)
+        unsaid = (part for part in parts if not any(part in message for message in said))
+        return next(unsaid, parts[0] if parts else "")
+
+    def worksheet(self) -> Worksheet:
+        known = self.known
+        schema = known.estimates_schema
+        # A person needs only what the tools read, and the others' shares are not that.
+        schema = schema.only([name for name in schema.fields if name != "shares"])
+        current = self._estimates() or estimate(known, read_reports(known, ()))
+        heard = estimate(known, read_reports(known, self.view.events))
+        return Worksheet(schema, schema.parse(dict(current)), schema.parse(heard))
+
+    def work_out(self, figures: Move) -> list[Note]:
+        known = self.known
+        notes = [belief_note(known, figures)]
+        if known.settings.tools:
+            standing = known.catalog.decision(standing_of(known.catalog, self.view.events)[1])
+            notes += run_tools(known.catalog, known.believe(figures), standing)
+        return notes

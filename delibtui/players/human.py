@@ -1,0 +1,46 @@
+"""From what a person has entered to a move, for any front end."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from delibtui.engine.events import Move
+from delibtui.engine.schema import Choice, Field, Flag, Number, Record, Several, Table
+from delibtui.engine.script import Action, Ask
+
+
+def blank(kind: Field) -> Any:
+    """A legal value that says as little as possible."""
+    match kind:
+        case _ if kind.default is not None:
+            return kind.default
+        case Flag():
+            return False
+        case Number():
+            return kind.low
+        case Choice():
+            return kind.options[0]
+        case Several():
+            return []
+        case Table():
+            return {key: blank(kind.cell) for key in kind.keys.options}
+        case Record():
+            return {name: blank(member) for name, member in kind.fields.items()}
+    return ""
+
+
+def open_fields(ask: Ask) -> Record:
+    """The fields that a person fills in: those that some action leaves to them."""
+    return ask.schema.only(
+        [name for name in ask.schema.fields if any(name in needs(ask, a) for a in ask.actions)]
+    )
+
+
+def needs(ask: Ask, action: Action) -> list[str]:
+    return [name for name in ask.schema.fields if name not in (*action.sets, *action.ignores)]
+
+
+def make_move(ask: Ask, action: Action, entered: Mapping[str, Any]) -> Move:
+    """Raises IllegalMove, with the reason to show."""
+    fields = ask.schema.fields
+    ignored = {name: blank(fields[name]) for name in action.ignores if name in fields}
+    return ask.parse({**entered, **ignored, **action.sets})

@@ -1,0 +1,57 @@
+"""Lists and tables as a person types them on a line."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from delibtui.engine.schema import Choice, Field, IllegalMove, Record, Several, Table, Text
+
+
+def format_hint(kind: Field) -> str:
+    match kind:
+        case Several(item=Record() as item):
+            return f" (items of {' '.join(item.fields)}, between semicolons)"
+        case Several():
+            return " (a list, or blank)"
+        case Table():
+            return f" ({kind.keys.noun}=value pairs)"
+        case Record():
+            return f" (KEY=VALUE pairs of {kind.sketch()})"
+    return ""
+
+
+def _items(line: str, whole: Iterable[str] = ()) -> list[str]:
+    """Commas separate only where there is no semicolon, since a name may hold one."""
+    if line.casefold() in (name.casefold() for name in whole):
+        return [line]
+    return [item.strip() for item in line.split(";" if ";" in line else ",") if item.strip()]
+
+
+def read_pairs(line: str) -> list[tuple[str, str]]:
+    split = [re.split(r"\s*(?:=|->)\s*", item, maxsplit=1) for item in _items(line)]
+    for pair in split:
+        if len(pair) != 2:
+            raise IllegalMove(f"write {pair[0]!r} as KEY=VALUE")
+    return [(key, value) for key, value in split]
+
+
+def read_value(kind: Field, line: str) -> Any:
+    """A typed line, in the shape that `kind.parse` takes."""
+    match kind:
+        case Text():
+            return line
+        case Choice():
+            numbered = {str(number): option for number, option in enumerate(kind.options, 1)}
+            if line in numbered and not any(option.isdecimal() for option in kind.options):
+                return numbered[line]
+        case Several(item=Record() as item):
+            rows = [row.split() for row in line.split(";") if row.strip()]
+            return [dict(zip(item.fields, row, strict=False)) for row in rows]
+        case Several():
+            whole = kind.item.options if isinstance(kind.item, Choice) else ()
+            return [read_value(kind.item, item) for item in _items(line, whole)]
+        case Table():
+            return {read_value(kind.keys, k): read_value(kind.cell, v) for k, v in read_pairs(line)}
+        case Record():
+            return dict(read_pairs(line))
+    return kind.default if not line and kind.default is not None else line

@@ -1,0 +1,147 @@
+"""Branching an episode: the same game and opening, with something changed from one turn on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from delibtui.analysis.transcript import Transcript, load_transcript
+from delibtui.engine.channel import MESSAGE
+from delibtui.engine.events import FORFEIT, MOVE, Event, Move
+from delibtui.engine.journal import Diverged
+from delibtui.engine.loop import Table
+from delibtui.engine.player import Turn
+from delibtui.engine.prompts import digest
+from delibtui.engine.schema import IllegalMove
+from delibtui.errors import InputError, unknown
+from delibtui.store.database import Store, text_id, to_json
+from delibtui.store.episodes import Episode, find_episode, select_episodes
+from delibtui.sweep.job import Cast, Job, dice_for, identities
+from delibtui.sweep.plan import Plan, check_run_name, episode_id, prompts_text
+
+MAX_REPEATS = 10_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fork:
+    """The options of `delib fork`. `say` is `TEXT` or `SEAT=TEXT`."""
+
+    episode: str
+    turn: int
+    seats: Mapping[str, str] = field(default_factory=dict)
+    player: str | None = None  # for the seats that `seats` does not name
+    say: str | None = None
+    repeats: int = 1
+    name: str | None = None
+    command: str | None = None
+
+
+def require_current_rules(transcript: Transcript) -> None:
+    episode, family = transcript.episode, transcript.family
+    if episode.rules_version != family.rules_version:
+        raise InputError(
+            f"Episode {episode.id} was played under version {episode.rules_version} of the "
+            f"{family.name} rules, and this is version {family.rules_version}. It can be viewed, "
+            "but not played on."
+        )
+
+
+def plan_fork(fork: Fork, store: Store, cast: Cast) -> Plan:
+    source = load_transcript(store, find_episode(store, fork.episode))
+    parent = source.episode
+    require_current_rules(source)
+    last = max((e.turn for e in source.events if e.kind in (MOVE, FORFEIT)), default=1)
+    if not 1 <= fork.turn <= last:
+        raise InputError(f"Episode {parent.id} has turns 1 to {last}, so no turn {fork.turn}.")
+    if not 1 <= fork.repeats <= MAX_REPEATS:
+        raise InputError(f"--repeats must be from 1 to {MAX_REPEATS}.")
+    for seat in fork.seats:
+        if seat not in parent.players:
+            raise unknown("seat", seat, parent.players)
+    run = check_run_name(f"forks-{parent.id[:6]}" if fork.name is None else fork.name)
+    if run == parent.run or select_episodes(store, "run = ? AND parent IS NULL LIMIT 1", [run]):
+        raise InputError(f"Forks stay out of the run {run!r}. Give them a --name of their own.")
+
+    players = {s: fork.seats.get(s, fork.player or was) for s, was in parent.players.items()}
+    models = identities(cast.models(source.family, players), source.setup.settings)
+    say = None if fork.say is None else _speaker_and_text(source, fork.turn, fork.say)
+    opening = _opening(source, fork.turn, say)
+    arm = to_json([parent.id, parent.started_at, fork.turn, players, models, say])
+    dice = dice_for(parent)
+    # Turn N's draws are kept along with its action when only its message changes.
+    first_new_turn = fork.turn + (say is not None)
+    inherited = [[turn, label] for turn, label in dice.branches if turn < first_new_turn]
+    jobs = []
+    for repeat in range(fork.repeats):
+        branch = [first_new_turn, digest(f"{parent.id} {repeat}")]
+        episode = Episode(
+            id=episode_id(run, arm, parent.game, repeat),
+            run=run,
+            dataset=parent.dataset,
+            game=parent.game,
+            repeat=repeat,
+            family=parent.family,
+            players=players,
+            lineup=players,
+            condition=parent.condition,
+            models=models,
+            rules_version=parent.rules_version,
+            game_text=parent.game_text,
+            prompts_text=text_id(prompts_text(source.setup.prompts)),
+            parent=parent.id,
+            fork={
+                "turn": fork.turn,
+                "say": say,
+                "root_repeat": dice.repeat,
+                "branches": [*inherited, branch],
+            },
+        )
+        jobs.append(Job(arm, episode, source.family, source.setup, opening))
+    return Plan(run, jobs, fork.command)
+
+
+def _speaker_and_text(source: Transcript, turn: int, say: str) -> dict[str, str]:
+    movers = [e.seat for e in source.events if e.turn == turn and e.kind in (MOVE, FORFEIT)]
+    seat, equals, text = say.partition("=")
+    if equals and seat.strip() in source.episode.players:
+        seat = seat.strip()
+    elif len(movers) == 1 and movers[0]:
+        seat, text = movers[0], say
+    else:
+        raise InputError(f"Several seats move in turn {turn}. Write --say SEAT=TEXT.")
+    if seat not in movers:
+        raise InputError(f"Turn {turn} is {' and '.join(map(str, movers))}'s, not {seat}'s.")
+    return {"seat": seat, "text": text.encode(errors="replace").decode()}
+
+
+class _PastTheBranch(Exception):
+    """The script has asked for the first move that the fork must make itself."""
+
+
+def _opening(source: Transcript, turn: int, say: Mapping[str, str] | None) -> list[Event]:
+    """The parent's events before the turn, and with `say` that turn replayed under the rules."""
+    kept = [event for event in source.events if event.turn < turn]
+    if say is None:
+        return kept
+
+    def repeat_move(now: Turn) -> Move | None:
+        own = [e for e in source.events if (e.turn, e.seat, e.origin) == (turn, now.seat, "player")]
+        if now.number > turn or not own or own[-1].kind not in (MOVE, FORFEIT):
+            raise _PastTheBranch
+        for step in own[:-1]:
+            now.note(step.kind, step.text, step.data)
+        move = dict(own[-1].data) if own[-1].kind == MOVE else None
+        if now.seat != say["seat"]:
+            return move
+        if move is None or MESSAGE not in move:
+            raise InputError(f"{now.seat}'s turn {turn} has no message to replace.")
+        now.note("edited", "The message of this turn was replaced when it was forked.")
+        return move | {MESSAGE: say["text"]}
+
+    players = dict.fromkeys(source.episode.players, repeat_move)
+    table = Table(source.family, source.setup, players, dice_for(source.episode), kept)
+    try:
+        table.play()
+    except _PastTheBranch:
+        return [event for event in table.journal.events if event.turn <= turn]
+    except (IllegalMove, Diverged) as error:
+        raise InputError(f"That message cannot be used: {error}.") from None
+    raise InputError(f"The game ends with turn {turn}, so nobody would act on another message.")

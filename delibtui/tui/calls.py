@@ -1,0 +1,85 @@
+"""The exact requests and raw replies behind one turn."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal, Vertical
+from textual.widgets import Footer, OptionList
+
+from delibtui.analysis.drawing import Block
+from delibtui.analysis.stats import dollars
+from delibtui.engine.board import Lines, Span
+from delibtui.store.calls import Call, read_calls
+from delibtui.store.database import Store, to_json
+from delibtui.store.episodes import Episode, get_episode
+from delibtui.tui.base import Dialog, label
+from delibtui.tui.lines import LinesView
+
+Sent = tuple[Call, dict[str, Any]]
+
+
+def calls_of_turn(store: Store, episode: Episode, turn: int, seat: str | None) -> list[Sent]:
+    """A fork's inherited turns were paid for by its parent, so they are looked up there."""
+    fork = episode.fork
+    if fork and turn < fork["turn"] + bool(fork["say"]):
+        parent = get_episode(store, episode.parent or "")
+        return calls_of_turn(store, parent, turn, seat) if parent else []
+    calls = read_calls(store, episode.id)
+    return [sent for sent in calls if sent[0].turn == turn and seat in (None, sent[0].seat)]
+
+
+def summary(call: Call) -> str:
+    tokens = f"{call.prompt_tokens} in, {call.completion_tokens} out".replace("None", "?")
+    parts = [
+        f"{call.seat} {call.step}" + (f", try {call.attempt}" if call.attempt > 1 else ""),
+        f"✗ {call.error}" if call.error else tokens,
+        f"{call.cached_tokens} cached" if call.cached_tokens else "",
+        f"{call.latency_s:.2f} s",
+        dollars(call.cost_usd) if call.cost_usd else "",
+        call.player,
+    ]
+    return " · ".join(filter(None, parts))
+
+
+class CallsDialog(Dialog[None]):
+    BINDINGS: ClassVar = [
+        Binding("x", "exact", "As sent / readable"),
+        Binding("y", "copy", "Copy the request"),
+        Binding("r,q", "dismiss(None)", show=False),
+    ]
+
+    def __init__(self, calls: Sequence[Sent]) -> None:
+        super().__init__()
+        self.calls, self.chosen, self.exact = calls, calls[0], False
+        self.request, self.reply = LinesView("Request"), LinesView("Raw reply")
+
+    def compose(self) -> ComposeResult:
+        with Vertical(classes="dialog full") as dialog:
+            dialog.border_title = f"Calls of turn {self.chosen[0].turn}"
+            yield OptionList(*(label(summary(call)) for call, _ in self.calls), compact=True)
+            yield Horizontal(self.request, self.reply)
+        yield Footer(show_command_palette=False)
+
+    @on(OptionList.OptionHighlighted)
+    def _choose(self, event: OptionList.OptionHighlighted) -> None:
+        self.chosen = self.calls[event.option_index]
+        self._redraw()
+
+    def _redraw(self) -> None:
+        call, body = self.chosen
+        options = {key: value for key, value in body.items() if key != "messages"}
+        readable: list[Block] = [Lines(m["role"], [m["content"]]) for m in body["messages"]]
+        readable.append(Lines("options", [Span(to_json(options), "muted")]))
+        self.request.show([Lines("", [to_json(body)])] if self.exact else readable, 0)
+        self.reply.show([Lines(f"HTTP {call.http_status or 'failed'}", [call.raw_reply])], 0)
+
+    def action_exact(self) -> None:
+        self.exact = not self.exact
+        self._redraw()
+
+    def action_copy(self) -> None:
+        self.app.copy_to_clipboard(to_json(self.chosen[1]))
+        self.delib.tell("Copied, if your terminal allows it.")

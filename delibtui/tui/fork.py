@@ -1,0 +1,109 @@
+"""Branching the episode on screen."""
+
+from textual import on
+from textual.app import ComposeResult
+from textual.containers import Grid, Vertical
+from textual.widgets import Button, Footer, Input, Label, Select, TextArea
+
+from delibtui.analysis.escaping import for_terminal
+from delibtui.analysis.forks import fork_verdict
+from delibtui.analysis.transcript import Transcript
+from delibtui.engine.channel import MESSAGE
+from delibtui.engine.events import FORFEIT, MOVE
+from delibtui.errors import InputError
+from delibtui.players.roster import HUMAN, is_human
+from delibtui.store.database import Store
+from delibtui.sweep.fork import Fork, plan_fork
+from delibtui.sweep.job import Cast
+from delibtui.sweep.plan import Plan
+from delibtui.sweep.runner import Runner
+from delibtui.sweep.sitting import Sitting
+from delibtui.tui.base import Dialog, Notice, label
+
+CHANGES = [
+    ("Take over the seat myself", "take"),
+    ("Swap the seat's player", "swap"),
+    ("Replace the message of this turn", "say"),
+]
+
+
+class ForkDialog(Dialog[None]):
+    AUTO_FOCUS = "#change"
+
+    def __init__(self, parent: Transcript, turn: int) -> None:
+        super().__init__()
+        self.source, self.turn = parent, turn
+        self.moves = {
+            event.seat: event.data
+            for event in parent.events
+            if event.turn == turn and event.kind in (MOVE, FORFEIT)
+        }
+
+    def compose(self) -> ComposeResult:
+        episode = self.source.episode
+        seats = [(label(seat), seat) for seat in episode.players]
+        mover = next(iter(self.moves), None) or seats[0][1]
+        with Vertical(classes="dialog small") as dialog:
+            dialog.border_title = f"Fork at turn {self.turn}"
+            yield Label("Earlier turns are kept and cost no calls. The parent stays as it is.")
+            with Grid(classes="fields"):
+                yield Label("Change")
+                yield Select(CHANGES, allow_blank=False, id="change", compact=True)
+                yield Label("Seat")
+                yield Select(seats, value=mover, allow_blank=False, id="seat", compact=True)
+                yield Label("Player", classes="swap")
+                yield Input(id="player", classes="swap", compact=True)
+                yield Label("Message", classes="say")
+                yield TextArea(classes="say", compact=True, highlight_cursor_line=False)
+                yield Label("Repeats", classes="swap say")
+                yield Input(
+                    "1", id="repeats", classes="swap say", restrict="[0-9]{0,5}", compact=True
+                )
+                yield Label("Into run")
+                yield Input(f"forks-{episode.id[:6]}", id="name", compact=True)
+            yield Notice()
+            yield Button("Fork", "primary", compact=True)
+        yield Footer(show_command_palette=False)
+
+    def _chosen(self, which: str) -> str:
+        return str(self.query_one(f"#{which}", Select).value)
+
+    @on(Select.Changed)
+    def _rearrange(self) -> None:
+        change, seat = self._chosen("change"), self._chosen("seat")
+        for widget in self.query(".swap, .say"):
+            widget.display = widget.has_class(change)
+        self.query_one("#player", Input).value = self.source.episode.players[seat]
+        self.query_one(TextArea).text = for_terminal(self.moves.get(seat, {}).get(MESSAGE, ""))
+
+    @on(Button.Pressed)
+    @on(Input.Submitted)
+    def _fork(self) -> None:
+        change, seat = self._chosen("change"), self._chosen("seat")
+        typed = {box.id: box.value.strip() for box in self.query(Input)}
+        wanted = Fork(
+            episode=self.source.episode.id,
+            turn=self.turn,
+            seats={"take": {seat: HUMAN}, "swap": {seat: typed["player"]}, "say": {}}[change],
+            say=f"{seat}={self.query_one(TextArea).text}" if change == "say" else None,
+            repeats=1 if change == "take" else int(typed["repeats"] or 1),
+            name=typed["name"],
+        )
+        try:
+            cast = Cast.load(self.delib.config_path)
+            self._start(plan_fork(wanted, self.delib.store, cast), cast)
+        except InputError as error:
+            self.query_one(Notice).tell(str(error))
+
+    def _start(self, plan: Plan, cast: Cast) -> None:
+        app = self.delib
+        if any(map(is_human, plan.jobs[0].episode.players.values())):
+            sitting = Sitting.start(Store(app.db_path), cast, plan)
+            self.dismiss(None)
+            app.sit(sitting)
+            return
+        runner = Runner(plan, cast, app.db_path, app.tell)
+        ids = [job.episode.id for job in plan.jobs]
+        app.sweep(runner, lambda: fork_verdict(runner.store, ids))
+        self.dismiss(None)
+        app.replay(plan.jobs[0].episode)

@@ -1,0 +1,133 @@
+"""An input form for any move schema."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.widget import Widget
+from textual.widgets import Input, Label, Select, TextArea
+
+from delibtui.analysis.escaping import for_terminal
+from delibtui.engine.prompts import number
+from delibtui.engine.schema import (
+    Choice,
+    Field,
+    Flag,
+    IllegalMove,
+    Number,
+    Record,
+    Several,
+    Table,
+    Text,
+)
+from delibtui.players.typed import format_hint, read_value
+from delibtui.tui.base import label
+from delibtui.tui.pickers import Cells, Hints, Picker, hinted
+
+
+class Editor(Vertical):
+    """Edits one field. `value` is whatever has been entered, legal or not."""
+
+    def __init__(self, kind: Field, hints: Hints, initial: Any = None) -> None:
+        super().__init__()
+        self.kind = kind
+        self.members: dict[str, Editor] = {}
+        self.control: Widget | None = None
+        given = initial if isinstance(initial, dict) else {}
+        if isinstance(kind, Record):
+            self.members = {n: Editor(f, hints, given.get(n)) for n, f in kind.fields.items()}
+        elif isinstance(kind, Table) and not isinstance(kind.cell, Number | Choice):
+            self.members = {key: Editor(kind.cell, {}, given.get(key)) for key in kind.keys.options}
+        else:
+            self.control = _control(kind, hints, initial)
+        self._hints = hints
+
+    def compose(self) -> ComposeResult:
+        if self.control:
+            yield self.control
+        for name, member in self.members.items():
+            if isinstance(member.kind, Number | Choice | Flag):
+                title = hinted(name, self._hints)
+                if member.kind.help:
+                    title.append(f"  {member.kind.help}", "dim")
+                yield Horizontal(member, Label(title), classes="row")
+            else:
+                note = f"  {member.kind.help}" if member.kind.help else ""
+                yield Label(
+                    label(name if "_" in name else name.capitalize(), "bold").append(
+                        note, "not bold dim"
+                    )
+                )
+                yield member
+
+    @property
+    def value(self) -> Any:
+        """Raises IllegalMove for a typed list that cannot be read."""
+        match self.control:
+            case TextArea(text=text):
+                lines = ";".join(text.splitlines()) + ";"
+                return text if isinstance(self.kind, Text) else read_value(self.kind, lines)
+            case Cells(cells=cells):
+                return {name: value for name, value in cells.items() if value}
+            case Picker(ticked=ticked):
+                return list(ticked)
+            case Select():
+                return None if self.control.is_blank() else self.control.value
+            case Input(value=typed):
+                return typed.strip() or None
+        return {name: member.value for name, member in self.members.items()}
+
+    def legal_so_far(self) -> dict[str, Any]:
+        """The members that would be accepted as they stand, for a preview."""
+        legal = {}
+        for name, member in self.members.items():
+            with suppress(IllegalMove):
+                legal[name] = member.kind.parse(member.value)
+        return legal
+
+    def fill(self, value: Any) -> None:
+        """Set text and numbers. What `value` leaves out is cleared."""
+        if isinstance(self.control, TextArea):
+            self.control.text = for_terminal(value or "")
+            self.control.move_cursor(self.control.document.end)
+        elif isinstance(self.control, Cells):
+            self.control.fill(value or {})
+        elif isinstance(self.control, Input):
+            self.control.value = "" if value is None else number(value)
+        for name, member in self.members.items():
+            member.fill((value or {}).get(name))
+
+    def typed_texts(self) -> Iterator["Editor"]:
+        if isinstance(self.control, TextArea):
+            yield self
+        for member in self.members.values():
+            yield from member.typed_texts()
+
+
+def _control(kind: Field, hints: Hints, initial: Any) -> Widget:
+    match kind:
+        case Flag():
+            return Select([("no", "no"), ("yes", "yes")], allow_blank=False, compact=True)
+        case Number():
+            span = f"{number(kind.low)} to {number(kind.high)}"
+            placeholder = span if kind.default is None else number(kind.default)
+            typed = "" if initial is None else number(initial)
+            return Input(typed, placeholder=placeholder, compact=True)
+        case Choice():
+            options = [(hinted(option, hints), option) for option in kind.options]
+            chosen = initial or kind.default
+            return Select(
+                options,
+                value=chosen or Select.NULL,
+                allow_blank=not chosen,
+                prompt="…",
+                compact=True,
+            )
+        case Several(item=Choice() as item):
+            return Picker(item, hints)
+        case Table():
+            return Cells(kind, hints, initial or {})
+    hint = "" if isinstance(kind, Text) else f"One a line{format_hint(kind)}"
+    return TextArea(placeholder=hint, compact=True, highlight_cursor_line=False)

@@ -1,0 +1,36 @@
+"""The `?` dialog."""
+
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.widgets import Footer
+
+from delibtui.analysis.drawing import prose
+from delibtui.engine.board import Cell, Lines, Span
+from delibtui.tui.base import Dialog, Page
+from delibtui.tui.lines import LinesView
+
+EVERYWHERE = [
+    Binding("ctrl+p", "", "Command palette"),
+    Binding("f2", "", "Switch between the light and dark themes"),
+    Binding("ctrl+q", "", "Quit; whatever is under way is kept"),
+]
+
+
+class HelpDialog(Dialog[None]):
+    BINDINGS: ClassVar = [Binding("question_mark,f1,q", "dismiss(None)", show=False)]
+
+    def __init__(self, page: Page) -> None:
+        super().__init__()
+        self.page = page
+
+    def compose(self) -> ComposeResult:
+        keys: list[Cell | list[Cell]] = [
+            [Span(f"{b.key.split(',')[0]:<9}", "seat0"), b.tooltip or b.description]
+            for b in (*self.page.commands(), *EVERYWHERE)
+        ]
+        view = LinesView("Help").add_class("dialog")
+        view.show([Lines("Keys", keys), *prose(self.page.GUIDE)])
+        yield view
+        yield Footer(show_command_palette=False)

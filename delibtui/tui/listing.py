@@ -1,0 +1,113 @@
+"""What the browser lists for one query, fetched off the UI thread and laid out as rows."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from delibtui.analysis.arms import Arm, branch_label, players_label
+from delibtui.analysis.estimates import standard_error
+from delibtui.analysis.stats import arm_labels, compact, figure
+from delibtui.store import browsing
+from delibtui.store.browsing import ArmKey, ArmSummary, Match
+from delibtui.store.database import Store
+from delibtui.store.episodes import Episode
+
+PAGE_SIZE = 60
+SNIPPET_CHARS = 90
+STATUS_MARKS = {"done": "✓ done", "error": "✗ error", "unfinished": "… open"}
+ARM_COLUMNS = ("score", "done", "errors", "run", "dataset", "arm")
+EPISODE_COLUMNS = ("episode", "score", "status", "dataset", "game", "players", "tokens", "said")
+
+Row = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str = ""
+    run: str | None = None
+    arm: ArmKey | None = None
+    order: str = "newest"
+    reverse: bool = False
+    limit: int = PAGE_SIZE
+    arm_order: str | None = None
+
+
+@dataclass(frozen=True)
+class Listing:
+    arm_keys: Sequence[ArmKey | None]
+    arm_rows: Sequence[Row]
+    episodes: Sequence[Episode]
+    episode_rows: Sequence[Row]
+    total: int  # of the chosen arm, of which `episodes` is the first part
+    matches: Mapping[str, Match]
+    database_is_empty: bool
+
+
+def fetch(store: Store, query: Query) -> Listing:
+    chosen = browsing.parse_filter(query.text)
+    if query.run:
+        chosen.add("run = ?", query.run)
+    matches = browsing.search(store, chosen)
+    arms = browsing.summarise_arms(store, chosen)
+    listed = list(zip(arms, _arm_rows(arms), strict=True))
+    if query.arm_order == "score":
+        listed.sort(key=lambda pair: -fmean(_means(pair[0]) or [float("-inf")]))
+    elif query.arm_order:
+        column = ARM_COLUMNS.index(query.arm_order)
+        numeric = query.arm_order in ("done", "errors")
+        listed.sort(key=lambda pair: -int(pair[1][column]) if numeric else pair[1][column])
+    arm = query.arm if any(summary.key == query.arm for summary in arms) else None
+    episodes = browsing.page(store, chosen.within(arm), query.order, query.reverse, query.limit)
+    done, errors = (sum(a.counts.get(status, 0) for a in arms) for status in ("done", "error"))
+    return Listing(
+        arm_keys=[None, *(summary.key for summary, _ in listed)],
+        arm_rows=[("", str(done), str(errors), "(all)", "", ""), *(row for _, row in listed)],
+        episodes=episodes,
+        episode_rows=[_episode_row(e, matches.get(e.id), chosen.words) for e in episodes],
+        total=sum(sum(a.counts.values()) for a in arms if arm in (None, a.key)),
+        matches=matches,
+        database_is_empty=not store.rows("SELECT 1 FROM episodes LIMIT 1"),
+    )
+
+
+def _means(summary: ArmSummary) -> list[float]:
+    return [fmean(scores) for scores in summary.scores.values()]
+
+
+def _arm_rows(summaries: Sequence[ArmSummary]) -> list[Row]:
+    arms = []
+    for summary in summaries:
+        run, dataset, lineup, condition, parent, turn, say = summary.key
+        fork = {"turn": turn, "say": say and json.loads(say)} if parent else None
+        players, settings = json.loads(lineup), json.loads(condition)
+        arms.append(
+            Arm(run, dataset, summary.family, players, settings, branch_label(parent, fork))
+        )
+    rows: list[Row] = []
+    for summary, arm, name in zip(summaries, arms, arm_labels(arms), strict=True):
+        means = _means(summary)
+        score = figure(fmean(means) if means else None)
+        if len(means) > 1:
+            score += f" ± {figure(standard_error(means))}"
+        counts = (str(summary.counts.get(status, 0)) for status in ("done", "error"))
+        rows.append((score, *counts, arm.run, arm.dataset, name))
+    return rows
+
+
+def _episode_row(episode: Episode, match: Match | None, words: Sequence[str]) -> Row:
+    said = ""
+    if match:
+        start = max(match.text.casefold().find(words[0].casefold()) - 15, 0)
+        said = f"turn {match.turn}: {'…' * bool(start)}{match.text[start : start + SNIPPET_CHARS]}"
+    tokens = (episode.prompt_tokens or 0) + (episode.completion_tokens or 0)
+    return (
+        episode.id[:6] + ("⑂" if episode.parent else ""),
+        figure(episode.score),
+        STATUS_MARKS[episode.status],
+        episode.dataset,
+        f"{episode.game}" + (f" #{episode.repeat}" if episode.repeat else ""),
+        players_label(episode.players),
+        compact(tokens) if tokens else "",
+        said,
+    )

@@ -1,0 +1,59 @@
+"""Choosing a game to play."""
+
+from textual import on
+from textual.app import ComposeResult
+from textual.containers import Grid, Vertical
+from textual.widgets import Button, Footer, Input, Label, Select
+
+from delibtui.datasets.library import dataset_paths
+from delibtui.errors import InputError
+from delibtui.store.database import Store
+from delibtui.sweep.job import Cast
+from delibtui.sweep.sitting import Sitting, human, plan_game
+from delibtui.tui.base import Dialog, Notice, label
+
+
+class NewGameDialog(Dialog[None]):
+    AUTO_FOCUS = "Button"
+
+    def compose(self) -> ComposeResult:
+        datasets = [(label(name), name) for name in dataset_paths()]
+        with Vertical(classes="dialog small") as dialog:
+            dialog.border_title = "New game"
+            with Grid(classes="fields"):
+                yield Label("Dataset")
+                yield Select(datasets, value="menu", allow_blank=False, compact=True)
+                yield Label("Game")
+                yield Input(
+                    placeholder="the first", id="game", restrict=r"[0-9]{0,9}", compact=True
+                )
+                yield Label("Your seat")
+                yield Input(placeholder="the first", id="seat", compact=True)
+                yield Label("The others")
+                yield Input("bot:honest", id="partner", compact=True)
+                yield Label("Your name")
+                yield Input(placeholder="optional", id="name", compact=True)
+            yield Notice()
+            yield Button("Play", "primary", compact=True)
+        yield Footer(show_command_palette=False)
+
+    @on(Button.Pressed)
+    @on(Input.Submitted)
+    def _start(self) -> None:
+        typed = {box.id: box.value.strip() for box in self.query(Input)}
+        try:
+            cast = Cast.load(self.delib.config_path)
+            plan = plan_game(
+                cast,
+                str(self.query_one(Select).value),
+                int(typed["game"]) if typed["game"] else None,
+                typed["seat"] or None,
+                human(typed["name"] or None),
+                typed["partner"] or "bot:honest",
+            )
+            sitting = Sitting.start(Store(self.delib.db_path), cast, plan)
+        except InputError as error:
+            self.query_one(Notice).tell(str(error))
+            return
+        self.dismiss(None)
+        self.delib.sit(sitting)

@@ -1,0 +1,74 @@
+"""One episode at one turn: its conversation and its board."""
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.events import Resize
+from textual.widgets import Static
+
+from delibtui.analysis.arms import branch_label, players_label
+from delibtui.analysis.drawing import Block, metrics_panel, prose
+from delibtui.analysis.stats import figure
+from delibtui.analysis.transcript import Transcript
+from delibtui.engine.board import Lines, Span
+from delibtui.engine.events import OUTCOME, View
+from delibtui.tui.base import label
+from delibtui.tui.lines import LinesView
+from delibtui.tui.talk import Talk
+
+MIN_SPLIT_WIDTH = 76
+
+
+class EpisodePane(Vertical):
+    def __init__(self, transcript: Transcript) -> None:
+        super().__init__()
+        self.transcript = transcript
+        self._talk = Talk(list(transcript.episode.players))
+        self.heading = Static(classes="heading")
+        self.talk = LinesView("Conversation").add_class("talk")
+        self.board = LinesView("Board").add_class("board")
+        self._heading = ""
+
+    def compose(self) -> ComposeResult:
+        yield self.heading
+        with Horizontal():
+            yield self.talk
+            yield self.board
+
+    def on_resize(self, event: Resize) -> None:
+        self.set_class(event.size.width < MIN_SPLIT_WIDTH, "-stacked")
+
+    @property
+    def last_turn(self) -> int:
+        return self.transcript.events[-1].turn if self.transcript.events else 0
+
+    def show(self, turn: int, seat: str | None, *, steps: bool, brief: bool) -> None:
+        """`seat` limits all of it to what that seat saw."""
+        episode, family, setup = (
+            self.transcript.episode,
+            self.transcript.family,
+            self.transcript.setup,
+        )
+        events = [event for event in self.transcript.events if event.turn <= turn]
+        board: list[Block]
+        if seat and seat in episode.players:
+            seen = family.narrow(setup, seat, [e for e in events if seat in e.audience])
+            view = View(seat, family.brief(setup, seat), seen)
+            events = list(seen)
+            board = [] if brief else [*family.aids_type(view).board({})]
+            board = board or prose(f"{view.brief.text}\n\n{view.brief.rules}")
+        else:
+            board = [] if brief else [*family.board(setup, events)]
+            board = board or prose(family.describe(setup.game))
+            if events and events[-1].kind == OUTCOME and not brief:
+                board.append(metrics_panel("Result", episode.metrics))
+        blocks, anchor = self._talk.blocks(events, turn if steps else None)
+        if episode.error and turn >= self.last_turn:
+            blocks.append(Lines("", [Span(f"✗ {episode.error}", "bad")]))
+        self.talk.show(blocks or [Lines("", [Span("Nothing has been said yet.", "muted")])], anchor)
+        self.board.show(board)
+        score = f"score {figure(episode.score)}" if episode.status == "done" else episode.status
+        parts = (episode.id[:6], players_label(episode.players), score)
+        heading = " · ".join(filter(None, (*parts, branch_label(episode.parent, episode.fork))))
+        if heading != self._heading:
+            self._heading = heading
+            self.heading.update(label(heading), layout=False)

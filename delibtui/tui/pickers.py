@@ -1,0 +1,111 @@
+"""Lists that are edited in place. Each is one widget, however many rows it has."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from rich.cells import cell_len
+from rich.text import Text
+from textual.events import Key
+from textual.message import Message
+from textual.widgets import OptionList
+
+from delibtui.analysis.escaping import one_line
+from delibtui.engine.prompts import number
+from delibtui.engine.schema import Choice, Table
+from delibtui.tui.base import label
+
+Hints = Mapping[str, str]
+NUMBER_WIDTH = 7
+MAX_CHOICE_WIDTH = 24
+
+
+def hinted(option: str, hints: Hints) -> Text:
+    text = label(option)
+    return text.append(f"  {one_line(hints[option])}", "dim") if option in hints else text
+
+
+class Picker(OptionList):
+    """Ticks options, in the order chosen. A tick is a character, so it shows without colour."""
+
+    BINDINGS: ClassVar = [("space", "select")]
+
+    class Changed(Message):
+        """A row was edited."""
+
+    def __init__(self, choice: Choice, hints: Hints) -> None:
+        self.ticked: list[str] = []
+        self._names, self._hints = choice.options, hints
+        super().__init__(*map(self._line, self._names), compact=True)
+
+    def _mark(self, name: str) -> Text:
+        return Text("[x] ", "bold") if name in self.ticked else Text("[ ] ")
+
+    def _line(self, name: str) -> Text:
+        return self._mark(name).append_text(hinted(name, self._hints))
+
+    def _changed(self, index: int) -> None:
+        self.replace_option_prompt_at_index(index, self._line(self._names[index]))
+        self.post_message(self.Changed())
+
+    def pick(self, name: str) -> None:
+        (self.ticked.remove if name in self.ticked else self.ticked.append)(name)
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        self.pick(self._names[event.option_index])
+        self._changed(event.option_index)
+
+
+class Cells(Picker):
+    """A value for each row. Digits type a number; Space, Left and Right go through choices."""
+
+    def __init__(self, table: Table, hints: Hints, initial: Mapping[str, Any]) -> None:
+        self._cell = table.cell
+        self.cells = {name: _typed(value) for name, value in initial.items()}
+        self._typing_in: str | None = None
+        super().__init__(table.keys, hints)
+
+    def _mark(self, name: str) -> Text:
+        value = self.cells.get(name, _typed(self._cell.default))
+        plain = value == _typed(self._cell.default)
+        if isinstance(self._cell, Choice):
+            mark = label(value or "…")
+            width = min(max(map(cell_len, self._cell.options)), MAX_CHOICE_WIDTH)
+            mark.truncate(width, overflow="ellipsis", pad=True)
+            return Text.assemble((f"< {mark.plain} > ", "dim" if plain else "bold"))
+        return Text.assemble((f"[{value:>{NUMBER_WIDTH}}] ", "dim" if plain else "bold"))
+
+    def pick(self, name: str, by: int = 1) -> None:
+        if isinstance(self._cell, Choice):
+            options, current = self._cell.options, self.cells.get(name, self._cell.default)
+            position = options.index(current) if current in options else -max(by, 0)
+            self.cells[name] = options[(position + by) % len(options)]
+
+    def fill(self, values: Mapping[str, Any]) -> None:
+        self.cells = {name: _typed(value) for name, value in values.items()}
+        highlighted = self.highlighted
+        self.set_options(map(self._line, self._names)).highlighted = highlighted
+
+    def on_key(self, event: Key) -> None:
+        if self.highlighted is None:
+            return
+        name = self._names[self.highlighted]
+        typed = self.cells.get(name, "")
+        if isinstance(self._cell, Choice):
+            if event.key not in ("left", "right"):
+                return
+            self.pick(name, 1 if event.key == "right" else -1)
+        elif event.key in ("backspace", "delete"):
+            self.cells[name] = typed[:-1] if event.key == "backspace" else ""
+        elif event.character and event.character in "0123456789.-":
+            # As in a spreadsheet, the first digit replaces what the row held.
+            self.cells[name] = (typed if self._typing_in == name else "") + event.character
+        else:
+            self._typing_in = None
+            return
+        self._typing_in = name
+        event.stop()
+        self._changed(self.highlighted)
+
+
+def _typed(value: Any) -> str:
+    return number(value) if isinstance(value, int | float) else value or ""

@@ -1,0 +1,66 @@
+"""A person's own estimates, and what the tools make of them."""
+
+import asyncio
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal, VerticalScroll
+from textual.widgets import Footer
+
+from delibtui.engine.board import Lines, Span
+from delibtui.engine.schema import IllegalMove
+from delibtui.sweep.sitting import Sitting
+from delibtui.tui.base import Dialog
+from delibtui.tui.form import Editor
+from delibtui.tui.lines import LinesView
+
+INTRODUCTION = (
+    "Type over what you believe; Tab goes to the next list. ^g fills it in from what the others "
+    "have plainly stated, and ^s runs the tools, if this game has them. Nobody else sees any of it."
+)
+
+
+class WorksheetDialog(Dialog[None]):
+    AUTO_FOCUS = "Cells"
+    BINDINGS: ClassVar = [
+        Binding("ctrl+s", "work_out", "Run the tools", priority=True),
+        Binding("ctrl+g", "fill", "Fill in from messages", priority=True),
+        Binding("escape", "keep", "Keep and close"),
+    ]
+
+    def __init__(self, sitting: Sitting) -> None:
+        super().__init__()
+        sheet = sitting.aids.worksheet()
+        assert sheet is not None
+        self.sitting, self.sheet, self._kept = sitting, sheet, sheet.current
+        self.editor = Editor(sheet.schema, {}, sheet.current)
+        self.results = LinesView("Tools")
+
+    def compose(self) -> ComposeResult:
+        with Horizontal(classes="dialog full") as dialog:
+            dialog.border_title = "Your estimates"
+            yield VerticalScroll(self.editor, can_focus=False)
+            yield self.results
+        yield Footer(show_command_palette=False)
+        self.results.show([Lines("", [Span(INTRODUCTION, "muted")])])
+
+    async def action_fill(self) -> None:
+        self.editor.fill(self.sheet.from_messages)
+        await self.action_work_out()
+
+    async def action_work_out(self, only_if_changed: bool = False) -> bool:
+        try:
+            figures = self.sheet.schema.parse(self.editor.value)
+        except IllegalMove as error:
+            self.results.show([Lines("", [Span(f"✗ {error}", "bad")])], 0)
+            return False
+        if figures != self._kept or not only_if_changed:
+            self._kept = figures
+            belief, *tools = await asyncio.to_thread(self.sitting.work_out, figures)
+            self.results.show([Lines(n.kind.capitalize(), [n.text]) for n in (*tools, belief)], 0)
+        return True
+
+    async def action_keep(self) -> None:
+        if await self.action_work_out(only_if_changed=True):
+            self.dismiss(None)

@@ -1,0 +1,44 @@
+"""Redraws the README's pictures from the real app, with bots as players."""
+
+import asyncio
+import os
+import tempfile
+from pathlib import Path
+
+from delibtui.store.database import Store
+from delibtui.store.episodes import list_episodes
+from delibtui.sweep.job import Cast
+from delibtui.sweep.plan import plan_sweep
+from delibtui.sweep.runner import Runner
+from delibtui.sweep.sitting import Sitting, plan_game
+from delibtui.sweep.spec import Sweep
+from delibtui.tui.app import DelibApp
+
+IMAGES = Path(__file__).resolve().parent / "images"
+
+
+async def shoot(app, name, *keys):
+    async with app.run_test(size=(140, 38)) as pilot:
+        await pilot.pause(0.5)
+        await pilot.press(*keys)
+        await pilot.pause(0.5)
+        (IMAGES / f"{name}.svg").write_text(app.export_screenshot(), encoding="utf-8")
+
+
+async def main():
+    cast = Cast.load()
+    sweep = Sweep(datasets=["menu"], players=["bot:honest"], end=1, name="demo")
+    with Runner(plan_sweep(sweep, cast), cast, None, print) as runner:
+        runner.run()
+        (episode,) = list_episodes(runner.store)
+    await shoot(DelibApp(target=episode.id), "replay", "right")
+    sitting = Sitting.start(Store(), cast, plan_game(cast, "menu", seat="agent_1"))
+    picks = ["home", "down", "down", "space", "down", "space"]
+    await shoot(DelibApp(sitting=sitting), "play", *picks, "ctrl+d")
+
+
+if __name__ == "__main__":
+    IMAGES.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        asyncio.run(main())

@@ -1,0 +1,47 @@
+"""Driving the app, and reading what is on its screen."""
+
+import asyncio
+import os
+import re
+
+from tests.paths import ROOT
+
+SMALL, LARGE = (80, 24), (160, 50)
+
+
+def screen_text(app):
+    return "\n".join(strip.text.rstrip() for strip in app.screen._compositor.render_strips())
+
+
+async def until(pilot, condition):
+    """Wait for the app's threads. `condition` is a function, or text to appear on the screen."""
+    met = condition if callable(condition) else lambda: condition in screen_text(pilot.app)
+    try:
+        async with asyncio.timeout(20):
+            await pilot.pause()
+            while not met():
+                await pilot.pause(0.02)
+            await pilot.pause()
+    except TimeoutError:
+        raise AssertionError(f"never saw {condition!r} in\n{screen_text(pilot.app)}") from None
+
+
+async def my_turn(pilot, number):
+    def asked():
+        turn = getattr(pilot.app.screen, "turn", None)
+        return getattr(turn, "number", None) == number
+
+    await until(pilot, asked)
+
+
+async def match_snapshot(pilot, name):
+    """`UPDATE_GOLDEN=1 make test` rewrites them."""
+
+    def shown():
+        return re.sub(r"\d+\.\d\d s", "0.00 s", screen_text(pilot.app)) + "\n"
+
+    path = ROOT / "tests" / "snapshots" / f"{name}.txt"
+    if os.environ.get("UPDATE_GOLDEN"):
+        await pilot.pause(0.6)
+        path.write_text(shown(), encoding="utf-8")
+    await until(pilot, lambda: shown() == path.read_text(encoding="utf-8"))
