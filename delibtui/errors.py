@@ -15,6 +15,10 @@ class InputError(Exception):
     """Bad usage or input. The command line prints it and exits with status 2."""
 
 
+class InputWarning(UserWarning):
+    """Something in the input that the user should hear of, though the work goes on."""
+
+
 def suggest(given: str, choices: Iterable[str]) -> str:
     """Name the nearest valid choice, and list them all when they are few."""
     names = list(choices)

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from typing import Annotated
 
 import typer
@@ -63,7 +64,14 @@ def delib(
             print(ctx.get_help())
 
 
+def _show_warning(message: Warning | str, *details: object, **more: object) -> None:
+    from delibtui.cli.output import warn
+
+    warn(str(message))
+
+
 def main() -> None:
+    warnings.showwarning = _show_warning
     try:
         app()
     except InputError as error:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from delibtui.cli.options import pairs
+from delibtui.cli.options import ImportOptions, pairs
 from delibtui.errors import InputError
 
 if TYPE_CHECKING:
@@ -109,6 +109,7 @@ def generate(
 def import_games(
     path: Annotated[Path, Argument(metavar="PATH", help="Another tool's file or folder of games.")],
     name: NewName,
+    sets: ImportOptions = None,
     force: Force = False,
 ) -> None:
     """Import another tool's games as a dataset. No code in them is run."""
@@ -116,7 +117,7 @@ def import_games(
     from delibtui.datasets.making import import_dataset
 
     target_path(name)
-    _save(import_dataset(path.expanduser(), name), force)
+    _save(import_dataset(path.expanduser(), name, pairs("--set", sets, "KEY=VALUE")), force)
 
 
 def _save(dataset: "Dataset", force: bool) -> None:
@@ -137,17 +138,24 @@ def check(name: DatasetName, form: Form = "table") -> None:
     from delibtui.datasets.making import check_dataset, mean_figures
 
     dataset = load_dataset(name)
-    means = mean_figures(check_dataset(dataset))
+    figures = check_dataset(dataset)
+    means = mean_figures(figures)
     if form == "json":
         header = {
             "dataset": dataset.name,
             "family": dataset.family.name,
             "games": len(dataset.games),
         }
-        print_json(header | means)
+        per_game = [{"game": number, **game} for number, game in figures.items()]
+        # What is not a number has no mean, but a dataset of one game can show it all the same.
+        alone = next(iter(figures.values())) if len(figures) == 1 else {}
+        print_json({**alone, **header, **means, "per_game": per_game})
     else:
         title = f"{dataset.name}: all {len(dataset.games)} games verified"
-        rows = [[key, figure(value)] for key, value in means.items()]
+        rows = [
+            [key, f"{value:,}" if isinstance(value, int) else figure(value)]
+            for key, value in means.items()
+        ]
         print_sheets([Sheet(title, ["figure", "mean"], rows)])
 
 

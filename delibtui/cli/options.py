@@ -26,6 +26,10 @@ Sets = Annotated[
         "--set", metavar="KEY=A,B", help="Any setting; `delib data show DATASET` lists them."
     ),
 ]
+ImportOptions = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="An importer's option; see docs/datasets.md."),
+]
 
 
 def pairs(flag: str, given: Iterable[str] | None, form: str) -> dict[str, str]:
@@ -42,7 +46,7 @@ def pairs(flag: str, given: Iterable[str] | None, form: str) -> dict[str, str]:
 def axes(given: Iterable[str] | None, *shorthands: tuple[str, object]) -> dict[str, list[str]]:
     """The `--set` axes, joined by the flags that stand for a setting, where they were given."""
     settings = {
-        key.lower().replace("-", "_"): [value.strip() for value in values.split(",")]
+        _setting_name(key): [value.strip() for value in values.split(",")]
         for key, values in pairs("--set", given, "KEY=VALUE or KEY=A,B").items()
     }
     for key, value in shorthands:
@@ -51,3 +55,9 @@ def axes(given: Iterable[str] | None, *shorthands: tuple[str, object]) -> dict[s
             if settings.setdefault(key, values) != values:
                 raise InputError(f"Two flags set {key}. For an axis, write --set {key}=A,B alone.")
     return settings
+
+
+def _setting_name(key: str) -> str:
+    """What follows a dot is a name, such as a seat's, and stays as it was typed."""
+    setting, dot, member = key.partition(".")
+    return setting.lower().replace("-", "_") + dot + member

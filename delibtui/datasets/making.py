@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from delibtui.datasets.files import Dataset, read_dataset
 from delibtui.engine.events import Metrics
+from delibtui.engine.family import AnyFamily
 from delibtui.errors import InputError, explain, unknown
 from delibtui.families import family_names, get_family
 
@@ -41,18 +42,19 @@ def generate_dataset(
     )
 
 
-def import_dataset(path: Path, name: str) -> Dataset:
+def import_dataset(path: Path, name: str, options: Mapping[str, str] | None = None) -> Dataset:
     """Each family is offered the path in turn. A dataset file of ours is taken as it is."""
     if not path.exists():
         raise InputError(f"{path} does not exist.")
     found = {}
     for family in map(get_family, family_names()):
-        if games := family.import_games(path):
+        if games := family.import_games(path, options or {}):
             found[family] = games
     if len(found) > 1:
         listed = " and ".join(family.name for family in found)
         raise InputError(f"{path} holds both {listed} games. Name a folder with one dataset.")
     for family, games in found.items():
+        require_known_options(family, options or {})
         return Dataset(
             name, family, dict(sorted(games.items())), f"Imported from {path.resolve().name}."
         )
@@ -63,7 +65,13 @@ def import_dataset(path: Path, name: str) -> Dataset:
     )
 
 
-def check_dataset(dataset: Dataset) -> dict[int, Metrics]:
+def require_known_options(family: AnyFamily, options: Mapping[str, str]) -> None:
+    for key in options:
+        if key.partition(".")[0] not in family.import_options:
+            raise unknown(f"{family.name} import option", key, family.import_options)
+
+
+def check_dataset(dataset: Dataset) -> dict[int, Mapping[str, Any]]:
     """Each game's figures. Every game with a wrong stored answer is named in one error."""
     figures, problems = {}, []
     for number, game in dataset.games.items():
@@ -76,6 +84,12 @@ def check_dataset(dataset: Dataset) -> dict[int, Metrics]:
     return figures
 
 
-def mean_figures(figures: Mapping[int, Metrics]) -> Metrics:
-    names = dict.fromkeys(name for game in figures.values() for name in game)
-    return {name: fmean(game[name] for game in figures.values() if name in game) for name in names}
+def mean_figures(figures: Mapping[int, Mapping[str, Any]]) -> Metrics:
+    """The means over games of whichever figures are numbers. A whole mean stays whole."""
+    values: dict[str, list[float]] = {}
+    for game in figures.values():
+        for name, value in game.items():
+            if isinstance(value, int | float):
+                values.setdefault(name, []).append(value)
+    means = {name: fmean(numbers) for name, numbers in values.items()}
+    return {name: int(mean) if mean.is_integer() else mean for name, mean in means.items()}

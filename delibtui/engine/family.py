@@ -10,9 +10,9 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from pydantic import BaseModel, Field
 
-from delibtui.engine.board import Aids, Panel, Plot, Series
+from delibtui.engine.board import Aids, Note, Panel, Plot, Series
 from delibtui.engine.dice import Dice
-from delibtui.engine.events import FORFEIT, INVALID, TRUNCATED, Brief, Event, Metrics
+from delibtui.engine.events import FORFEIT, INVALID, TRUNCATED, Brief, Event, Metrics, Move
 from delibtui.engine.model import Strict
 from delibtui.engine.player import Player, Scaffold, direct
 from delibtui.engine.prompts import Prompts
@@ -27,6 +27,13 @@ class Settings(Strict):
     temperature: float | None = Field(0.0, ge=0, description="sampling temperature")
     max_tokens: int | None = Field(4096, ge=1, description="cap on each reply")
     seed: int = Field(0, description="seeds every draw that the game and the bots make")
+    prompt: dict[str, str] = Field(
+        {}, description="prompt.NAME=FILE replaces a prompt; the condition holds the file's hash"
+    )
+
+    def judge_player(self) -> str | None:
+        """The model that answers a `Consult` with no seat, in families that have a judge."""
+        return None
 
 
 GameT = TypeVar("GameT", bound=BaseModel)
@@ -47,6 +54,18 @@ class TurnMetrics:
     metrics: Metrics
 
 
+@dataclass(frozen=True)
+class ImportedLog:
+    """Another tool's record of one episode. It is played through the rules to become ours."""
+
+    source: str  # a name that tells it from the other logs, such as its relative path
+    game: int
+    settings: Mapping[str, Any]
+    players: Mapping[str, str]  # seat to model name, where the log says
+    inputs: Mapping[str, Any]  # by the names of the script's `Given` steps
+    moves: Sequence[tuple[Move | None, Sequence[Note]]]  # in order, each with its private steps
+
+
 class Family(ABC, Generic[GameT, SettingsT]):
     name: ClassVar[str]
     # Raise it when the same moves would give other events. Resume and fork refuse a mismatch.
@@ -61,6 +80,8 @@ class Family(ABC, Generic[GameT, SettingsT]):
     source_note: ClassVar[str] = ""
     # Datasets that others publish: the name they go by, and where to get them.
     published_datasets: ClassVar[Mapping[str, str]] = {}
+    # The `--set` keys that its importers read. `alias` also admits `alias.ANYTHING`.
+    import_options: ClassVar[tuple[str, ...]] = ()
     aids_type: ClassVar[type[Aids[Any]]] = Aids
     game_type: type[GameT]
     settings_type: type[SettingsT]
@@ -113,12 +134,17 @@ class Family(ABC, Generic[GameT, SettingsT]):
     def generate(self, rng: Random, sizes: Any) -> GameT:
         raise InputError(f"The {self.name} family has no generator. Import or write its games.")
 
-    def import_games(self, path: Path) -> dict[int, GameT] | None:
+    def import_games(self, path: Path, options: Mapping[str, str]) -> dict[int, GameT] | None:
         """Another tool's games by number, or None if the path holds none for this family."""
         return None
 
-    def check(self, game: GameT) -> Metrics:
-        """Verify a game's stored answers, raising InputError, and measure its baselines."""
+    def import_logs(
+        self, path: Path, games: Mapping[int, GameT], options: Mapping[str, str]
+    ) -> list[ImportedLog]:
+        raise InputError(f"The {self.name} family has no log format to import.")
+
+    def check(self, game: GameT) -> Mapping[str, Any]:
+        """Verify a game's stored answers, raising InputError, and give its figures as JSON values."""
         return {}
 
     def score_decision(self, game: GameT, decision: Any) -> Metrics:

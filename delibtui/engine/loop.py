@@ -1,5 +1,6 @@
 """The loop that drives a script. A resume is the same loop, fed the stored events first."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor, wait
 from random import Random
@@ -9,8 +10,12 @@ from delibtui.engine.dice import Dice
 from delibtui.engine.events import FORFEIT, MOVE, OUTCOME, Event, Move, View
 from delibtui.engine.family import AnyFamily, AnySetup
 from delibtui.engine.journal import Diverged, Journal, Sink
-from delibtui.engine.player import Player
-from delibtui.engine.script import Ask, Tell
+from delibtui.engine.player import Player, Turn
+from delibtui.engine.script import TURN_SECONDS, Ask, Consult, Given, Tell
+
+JUDGE = "judge"
+
+Consultant = Callable[[Consult, Turn], Move | None]
 
 
 class SeatTurn:
@@ -74,17 +79,21 @@ class Table:
         stored: Sequence[Event] = (),
         sink: Sink | None = None,
         executor: Executor | None = None,
+        consultant: Consultant | None = None,
+        inputs: Mapping[str, Any] | None = None,
     ) -> None:
         self.family, self.setup, self.players, self.dice = family, setup, players, dice
         self.seats = family.seats(setup)
         self.briefs = {seat: family.brief(setup, seat) for seat in self.seats}
         self.journal = Journal(self.seats, stored, sink)
         self.executor = executor  # lets the seats of a simultaneous round think at once
+        self.consultant = consultant
+        self.inputs = dict(inputs or {})
         self.turn = 0
 
     def play(self) -> list[Event]:
         script = self.family.play(self.setup, self.dice)
-        answer = None
+        answer: Any = None
         while True:
             try:
                 step = script.send(answer)
@@ -92,11 +101,34 @@ class Table:
                 self._tell(Tell(self.seats, OUTCOME, end.value.text, end.value.data))
                 self.journal.save()
                 return self.journal.events
-            if isinstance(step, Tell):
-                self._tell(step)
-                answer = None
-            else:
-                answer = self._ask(step)
+            match step:
+                case Tell():
+                    self._tell(step)
+                    answer = None
+                case Given():
+                    value = self.inputs.get(step.name, step.default)
+                    self._tell(Tell((), step.name, data={"value": value}))
+                    answer = self.journal.events[-1].data["value"]
+                case Consult():
+                    answer = self._consult(step)
+                case _:
+                    started_s = time.monotonic()
+                    answer = self._ask(step)
+                    self.inputs[TURN_SECONDS.name] = round(time.monotonic() - started_s, 3)
+
+    def _consult(self, question: Consult) -> Move | None:
+        answer = None
+        if self.consultant and not self.journal.replaying:
+            self.journal.save()
+            view = View(question.seat or JUDGE, question.brief, ())
+            # Its place in the episode tells this call from others of the same turn.
+            asker = f"{view.seat}#{len(self.journal.events)}"
+            turn = SeatTurn(self.turn, asker, question.ask, self.dice, lambda steps: view, [])
+            answer = self.consultant(question, turn)
+        data = {**question.data, "answer": answer}
+        self._tell(Tell((), question.kind, data=data, seat=question.seat))
+        stored: Move | None = self.journal.events[-1].data["answer"]
+        return stored
 
     def _tell(self, tell: Tell) -> None:
         event = Event(self.turn, tell.seat, tell.kind, tell.audience, tell.text, tell.data)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from delibtui.engine.events import Move
+from delibtui.engine.events import Brief, Move
 from delibtui.engine.schema import Record
 
 
@@ -51,6 +51,36 @@ class Ask:
 
 
 @dataclass(frozen=True)
+class Given:
+    """An input from outside the rules, such as a speaking order, which an imported log may supply.
+
+    It is stored like a move, in an event that no seat sees. Yielding it gives back the value.
+    """
+
+    name: str
+    default: Any = None
+
+
+# The seconds that the last turn took. Time spent stopped between two commands does not count.
+TURN_SECONDS = Given("turn_seconds")
+
+
+@dataclass(frozen=True)
+class Consult:
+    """A model call outside the game: a probe of one seat's player, or else a question to the judge.
+
+    It takes no turn, and its event, of this `kind`, has no audience and holds `data` with the
+    `answer`. Yielding it gives back the answer: None from a bot, a person or three bad replies.
+    """
+
+    kind: str
+    brief: Brief[Any]
+    ask: Ask
+    seat: str | None = None
+    data: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Outcome:
     """How the game ended. It becomes the last event, which every seat sees."""
 
@@ -59,5 +89,5 @@ class Outcome:
 
 
 # Yielding asks takes one turn, and gives back each seat's move, or None where it was forfeited.
-Script = Generator[Tell | Mapping[str, Ask], Any, Outcome]
+Script = Generator[Tell | Given | Consult | Mapping[str, Ask], Any, Outcome]
 Passage = Generator[Tell, Any, None]

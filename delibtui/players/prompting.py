@@ -27,7 +27,7 @@ def user_prompt(view: View[Any], turn: int, ask: Ask, reply: Record) -> str:
         and event.turn == turn
         and event.kind not in (REASONING, INVALID, TRUNCATED)
     ]
-    lines = [view.brief.text, "", "# Record of the game", *record]
+    lines = [view.brief.text, *(["", "# Record of the game", *record] if record else [])]
     if steps:
         lines += ["", "# Your private steps this turn", *steps]
     lines += ["", "# Now", ask.prompt, f"Reply with: {reply.sketch()}"]

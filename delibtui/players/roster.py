@@ -9,6 +9,7 @@ from delibtui.engine.player import Player, Scaffold
 from delibtui.errors import unknown
 
 BOT_PREFIX = "bot:"
+LOG_PREFIX = "log:"  # a player known only from another tool's record
 HUMAN = "human"
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 from math import prod
-from typing import Any
+from typing import Any, get_origin
 
 from pydantic import ValidationError
 
@@ -22,18 +22,37 @@ def require_known_settings(axes: Axes, families: Iterable[AnyFamily]) -> None:
     """A setting applies to the families that have it, and at least one must."""
     known = dict.fromkeys(key for family in families for key in family.settings_type.model_fields)
     for key in axes:
-        if key not in known:
+        if key.partition(".")[0] not in known:
             raise unknown("setting", key, known)
 
 
 def conditions_for(family: AnyFamily, axes: Axes) -> list[Settings]:
-    own = {key: values for key, values in axes.items() if key in family.settings_type.model_fields}
+    own = {
+        key: values
+        for key, values in axes.items()
+        if key.partition(".")[0] in family.settings_type.model_fields
+    }
     if (count := prod(map(len, own.values()))) > MAX_CONDITIONS:
         raise InputError(f"These settings make {count} conditions; the limit is {MAX_CONDITIONS}.")
     return [
-        parse_settings(family, dict(zip(own, values, strict=True)))
+        parse_settings(family, _nested(family, zip(own, values, strict=True)))
         for values in product(*own.values())
     ]
+
+
+def _nested(family: AnyFamily, chosen: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """`incentive.p1=greedy` sets one entry of a mapping, and `incentive=greedy` its entry `all`."""
+    given: dict[str, Any] = {}
+    for key, value in chosen:
+        name, dot, member = key.partition(".")
+        if get_origin(family.settings_type.model_fields[name].annotation) is dict:
+            entries = value if isinstance(value, Mapping) else {member or "all": value}
+            given.setdefault(name, {}).update(entries)
+        elif dot:
+            raise InputError(f"{name} takes one value, so write {name}=VALUE and not {key}=VALUE.")
+        else:
+            given[name] = value
+    return given
 
 
 def parse_settings(family: AnyFamily, given: Mapping[str, Any]) -> Settings:

@@ -61,7 +61,10 @@ def plan_fork(fork: Fork, store: Store, cast: Cast) -> Plan:
         raise InputError(f"Forks stay out of the run {run!r}. Give them a --name of their own.")
 
     players = {s: fork.seats.get(s, fork.player or was) for s, was in parent.players.items()}
-    models = identities(cast.models(source.family, players), source.setup.settings)
+    models = identities(
+        cast.models(source.family, players, source.setup.settings.judge_player()),
+        source.setup.settings,
+    )
     say = None if fork.say is None else _speaker_and_text(source, fork.turn, fork.say)
     opening = _opening(source, fork.turn, say)
     arm = to_json([parent.id, parent.started_at, fork.turn, players, models, say])

@@ -10,7 +10,7 @@ from delibtui.engine.events import Event
 from delibtui.engine.family import AnyFamily, AnySetup, Settings
 from delibtui.players.config import Config, load_config
 from delibtui.players.models import ModelSpec, load_environment, resolve_model
-from delibtui.players.roster import find_bot, is_bot, is_human
+from delibtui.players.roster import LOG_PREFIX, find_bot, is_bot, is_human
 from delibtui.store.episodes import Episode
 from delibtui.sweep.conditions import SAMPLING, sampling_value
 
@@ -35,10 +35,16 @@ class Cast:
     def load(cls, config: Path | None = None) -> "Cast":
         return cls(load_config(config), load_environment())
 
-    def models(self, family: AnyFamily, players: Mapping[str, str]) -> list[ModelSpec]:
+    def models(
+        self, family: AnyFamily, players: Mapping[str, str], judge: str | None = None
+    ) -> list[ModelSpec]:
         """The models among these players. An unknown bot or model is an InputError."""
-        names = list(dict.fromkeys(players.values()))
+        if judge and (is_bot(judge) or is_human(judge)):
+            raise InputError(f"The judge must be a model, not {judge}.")
+        names = list(dict.fromkeys([*players.values(), *([judge] if judge else [])]))
         for player in names:
+            if player.startswith(LOG_PREFIX):
+                raise InputError(f"{player} is from an imported log. Refill its seats with -m.")
             if is_bot(player):
                 find_bot(family, player)
             elif player not in self.specs and not is_human(player):

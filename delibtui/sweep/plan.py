@@ -161,7 +161,7 @@ def _jobs(
 ) -> Iterator[Job]:
     dataset, family, key = arm.dataset, arm.dataset.family, arm.key
     condition = arm.settings.model_dump(mode="json")
-    models = identities(cast.models(family, arm.lineup), arm.settings)
+    models = identities(cast.models(family, arm.lineup, arm.settings.judge_player()), arm.settings)
     prompts_id = text_id(prompts_text(arm.prompts))
     for number in numbers:
         setup = Setup(dataset.games[number], arm.settings, arm.prompts)

@@ -128,7 +128,10 @@ class Sitting:
                 f"take a seat with: delib fork {episode.id} --turn N --seat SEAT=human"
             )
         require_current_rules(stored)
-        models = identities(cast.models(stored.family, episode.players), stored.setup.settings)
+        models = identities(
+            cast.models(stored.family, episode.players, stored.setup.settings.judge_player()),
+            stored.setup.settings,
+        )
         if models != episode.models:
             raise InputError(f"A model in episode {episode.id} has changed in the config file.")
         return cls(store, cast, Job("", episode, stored.family, stored.setup))

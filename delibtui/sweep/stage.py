@@ -6,10 +6,11 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from delibtui.engine.events import Event
+from delibtui.engine.events import Event, Move
 from delibtui.engine.journal import Diverged, Sink
 from delibtui.engine.loop import Table
-from delibtui.engine.player import Player
+from delibtui.engine.player import Player, Scaffold, Turn
+from delibtui.engine.script import Consult
 from delibtui.players.client import ModelClient
 from delibtui.players.exchange import Completion, Exchange, Request, TransportError
 from delibtui.players.model_player import CallKey, ModelPlayer
@@ -81,8 +82,10 @@ class Stage:
         try:
             with ThreadPoolExecutor(len(players)) as seats:
                 executor = seats if episode.models else None  # bots gain nothing from threads
+                consultant = partial(self._consult, job, log)
+                dice = dice_for(episode)
                 table = Table(
-                    job.family, job.setup, players, dice_for(episode), stored, sink, executor
+                    job.family, job.setup, players, dice, stored, sink, executor, consultant
                 )
                 events = table.play()
         except (TransportError, Diverged) as error:
@@ -93,10 +96,19 @@ class Stage:
     def _player(self, job: Job, name: str, log: CallLog) -> Player:
         if is_bot(name):
             return find_bot(job.family, name)
+        return self._model(job, name, log, find_scaffold(job.family, job.setup.settings.scaffold))
+
+    def _model(self, job: Job, name: str, log: CallLog, scaffold: Scaffold) -> Player:
         model = job.episode.models[name]
-        scaffold = find_scaffold(job.family, job.setup.settings.scaffold)
         call = partial(self._call, self.client(name), log)
         return ModelPlayer(call, scaffold, model["temperature"], model["max_tokens"])
+
+    def _consult(self, job: Job, log: CallLog, question: Consult, turn: Turn) -> Move | None:
+        seat = question.seat
+        name = job.episode.players[seat] if seat else job.setup.settings.judge_player()
+        if name is None or name not in job.episode.models:
+            return None
+        return self._model(job, name, log, lambda mind: mind.think(question.kind, turn.ask))(turn)
 
     def _call(
         self, client: ModelClient, log: CallLog, key: CallKey, request: Request

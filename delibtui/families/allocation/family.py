@@ -89,7 +89,9 @@ class Allocation(DeliberationFamily[AllocationGame, DeliberationSettings]):
     def generate(self, rng: Random, sizes: generator.Sizes) -> AllocationGame:
         return generator.generate(rng, sizes)
 
-    def import_games(self, path: Path) -> dict[int, AllocationGame] | None:
+    def import_games(
+        self, path: Path, options: Mapping[str, str]
+    ) -> dict[int, AllocationGame] | None:
         return importer.import_games(path)
 
 

@@ -15,6 +15,7 @@ from delibtui.families.deliberation.rules import PROPOSAL
 from delibtui.families.deliberation.tools import BELIEF, belief_note, run_tools, verdict
 from delibtui.families.deliberation.world import Belief, Catalog, DeliberationGame
 
+ONLY_A_SHARE = "The others hold more. It counts here once it is in your estimates."
 VALUE_TOLERANCE = 0.05  # a value believed within 5% is not marked as an error
 
 
@@ -123,11 +124,12 @@ class DeliberationAids(Aids[Knowledge]):
             if held or resource in used
         ]
         stock = Grid(f"Needed, of {basis}", ["", "", ""], rows)
+        hint = [Lines("", [Span(ONLY_A_SHARE, "muted")])] if basis == "your share" else []
         if not standing:
-            return [*panels, stock]
+            return [*panels, stock, *hint]
         lines = [*plan_lines(standing), judged(packing, standing, f"On {basis} it")]
         offer = Lines(f"Standing, from {seat}", lines)
-        return [*panels, stock, offer] if mine else [offer, stock]
+        return [*panels, stock, offer, *hint] if mine else [offer, stock, *hint]
 
     def _stock_row(self, resource: Resource, used: float, held: float) -> list[Cell]:
         over = used > held + TOLERANCE

@@ -103,7 +103,7 @@ class Menu(DeliberationFamily[MenuGame, MenuSettings]):
     def generate(self, rng: Random, sizes: generator.Sizes) -> MenuGame:
         return generator.generate(rng, sizes)
 
-    def import_games(self, path: Path) -> dict[int, MenuGame] | None:
+    def import_games(self, path: Path, options: Mapping[str, str]) -> dict[int, MenuGame] | None:
         return importer.import_games(path)
 
 
