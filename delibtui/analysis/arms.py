@@ -30,11 +30,10 @@ class Arm:
         return sum(episode.status == status for episode in self.episodes)
 
     def by_game(self, metric: str) -> dict[int, list[float]]:
-        """The independent units. Forks all share one game, so there each repeat is one."""
         games: dict[int, list[float]] = {}
         for episode in self.done:
             if (value := episode.metrics.get(metric)) is not None:
-                games.setdefault(episode.repeat if self.branch else episode.game, []).append(value)
+                games.setdefault(episode.game, []).append(value)
         return games
 
     @cached_property
@@ -103,6 +102,9 @@ def players_label(players: Mapping[str, str]) -> str:
 
 def setting_label(key: str, value: Any) -> str:
     """As `--set` would take it."""
+    if isinstance(value, Mapping):
+        entries = (setting_label(key if k == "all" else f"{key}.{k}", v) for k, v in value.items())
+        return " ".join(entries) or f"{key}=default"
     return f"{key}={value if isinstance(value, str) else json.dumps(value)}"
 
 

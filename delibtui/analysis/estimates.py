@@ -11,7 +11,7 @@ CONFIDENCE = 0.95
 
 @dataclass(frozen=True)
 class Estimate:
-    """`n` counts episodes. One game gives no spread, so the other fields may be None."""
+    """`n` counts episodes. One episode gives no spread, so the other fields may be None."""
 
     mean: float
     se: float | None
@@ -32,9 +32,17 @@ def standard_error(values: Sequence[float]) -> float:
     return math.sqrt(math.fsum((value - mean) ** 2 for value in values) / (count - 1) / count)
 
 
+def unit_means(clusters: Sequence[Sequence[float]]) -> list[float]:
+    """The independent observations. A game's repeats are not independent, so it counts once.
+
+    With only one game, as in forks, the repeats are the sample, and speak for that game alone.
+    """
+    return list(clusters[0]) if len(clusters) == 1 else [fmean(cluster) for cluster in clusters]
+
+
 def estimate(clusters: Sequence[Sequence[float]]) -> Estimate:
-    """Each cluster is one game's repeats. They are not independent, so each game counts once."""
-    means = [fmean(cluster) for cluster in clusters]
+    """Each cluster is one game's repeats."""
+    means = unit_means(clusters)
     episodes, games, mean = sum(map(len, clusters)), len(means), fmean(means)
     if games < 2:
         return Estimate(mean, None, None, None, episodes)

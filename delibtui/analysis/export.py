@@ -21,6 +21,7 @@ def episode_summary(episode: Episode) -> dict[str, Any]:
         "players": episode.players,
         "condition": episode.condition,
         "repeat": episode.repeat,
+        "source": episode.source,
         "parent": episode.parent,
         "fork_turn": episode.fork["turn"] if episode.fork else None,
         "status": episode.status,

@@ -1,6 +1,7 @@
 """A titled table of text, and its Markdown, LaTeX and CSV forms."""
 
 import csv
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TextIO
@@ -45,4 +46,8 @@ def write_csv(records: Sequence[Mapping[str, Any]], out: TextIO, first: Sequence
     columns = list(dict.fromkeys([*first, *(key for record in records for key in record)]))
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow(map(for_csv, columns))
-    writer.writerows([for_csv(record.get(key)) for key in columns] for record in records)
+    writer.writerows([_cell(record.get(key)) for key in columns] for record in records)
+
+
+def _cell(value: Any) -> Any:
+    return for_csv(json.dumps(value) if isinstance(value, Mapping) else value)

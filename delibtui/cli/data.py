@@ -75,6 +75,28 @@ def show(
         print_sheets(dataset_sheets(dataset))
 
 
+@app.command()
+def prompts(
+    name: DatasetName,
+    prompt: Annotated[str | None, Argument(metavar="PROMPT", help="Print this template.")] = None,
+) -> None:
+    """List the prompts that a template file can replace, or print one to start from."""
+    from delibtui.analysis.sheets import Sheet
+    from delibtui.cli.output import print_sheets
+    from delibtui.datasets.library import load_dataset
+    from delibtui.errors import unknown
+
+    family = load_dataset(name).family
+    templates = family.prompts.templates
+    if prompt is None:
+        rows = [[n, " ".join(f"${p}" for p in family.prompts.placeholders(n))] for n in templates]
+        print_sheets([Sheet(f"Prompts of {family.name}", ["prompt", "placeholders"], rows, 2)])
+    elif prompt in templates:
+        print(templates[prompt].strip())
+    else:
+        raise unknown("prompt", prompt, templates)
+
+
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def generate(
     ctx: typer.Context,

@@ -144,7 +144,7 @@ class Family(ABC, Generic[GameT, SettingsT]):
         raise InputError(f"The {self.name} family has no log format to import.")
 
     def check(self, game: GameT) -> Mapping[str, Any]:
-        """Verify a game's stored answers, raising InputError, and give its figures as JSON values."""
+        """Verify a game's stored answers, raising InputError, and give its figures as JSON."""
         return {}
 
     def score_decision(self, game: GameT, decision: Any) -> Metrics:

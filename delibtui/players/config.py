@@ -101,6 +101,7 @@ class ModelConfig(Strict):
 class Config(Strict):
     endpoints: dict[Name, EndpointConfig] = Field(default_factory=dict)
     models: dict[Name, ModelConfig] = Field(default_factory=dict)
+    prompts: dict[Name, dict[Name, str]] = Field(default_factory=dict)  # family, prompt, file
 
     @property
     def endpoint_names(self) -> list[str]:
@@ -145,9 +146,14 @@ def load_config(path: Path | None = None) -> Config:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
     _refuse_keys(tables, f"{path}: ")
     try:
-        return Config.model_validate(tables, strict=True)
+        config = Config.model_validate(tables, strict=True)
     except ValidationError as error:
         raise InputError(f"{path}: {explain(error)}") from None
+    beside_it = {
+        family: {name: str(path.parent / Path(file).expanduser()) for name, file in files.items()}
+        for family, files in config.prompts.items()
+    }
+    return config.model_copy(update={"prompts": beside_it})
 
 
 def _refuse_keys(table: dict[str, Any], where: str) -> None:
@@ -209,6 +215,10 @@ _STARTER_TABLES: list[tuple[str, dict[str, Any]]] = [
                 }
             }
         },
+    ),
+    (
+        "Your own wording for a prompt. `delib data prompts menu` lists them.",
+        {"prompts": {"menu": {"rules": "my-rules.txt"}}},
     ),
 ]
 

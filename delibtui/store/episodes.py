@@ -45,6 +45,7 @@ class Episode:
     finished_at: str | None = None
     parent: str | None = None
     fork: Mapping[str, Any] | None = None
+    source: str | None = None
 
 
 @dataclass(frozen=True)

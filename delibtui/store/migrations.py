@@ -112,3 +112,8 @@ def m002_forks(db: Database) -> None:
 @migrations()
 def m003_owners(db: Database) -> None:
     db.execute("ALTER TABLE episodes ADD COLUMN owner TEXT")  # the process that is playing it
+
+
+@migrations()
+def m004_imported_logs(db: Database) -> None:
+    db.execute("ALTER TABLE episodes ADD COLUMN source TEXT")  # the log that it was imported from

@@ -8,6 +8,7 @@ from typing import Any
 from delibtui.engine.dice import Dice
 from delibtui.engine.events import Event
 from delibtui.engine.family import AnyFamily, AnySetup, Settings
+from delibtui.errors import InputError
 from delibtui.players.config import Config, load_config
 from delibtui.players.models import ModelSpec, load_environment, resolve_model
 from delibtui.players.roster import LOG_PREFIX, find_bot, is_bot, is_human

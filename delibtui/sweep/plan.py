@@ -16,6 +16,7 @@ from delibtui.store.episodes import Episode
 from delibtui.sweep.conditions import conditions_for, require_known_settings, with_sampling
 from delibtui.sweep.job import Cast, Job, identities
 from delibtui.sweep.spec import Sweep
+from delibtui.sweep.templates import require_known_prompts, with_templates
 
 MAX_EPISODES = 1_000_000
 MAX_RUN_NAME_CHARS = 200
@@ -70,6 +71,7 @@ def plan_sweep(sweep: Sweep, cast: Cast) -> Plan:
         raise InputError("--repeats must be at least 1.")
     datasets = _load(sweep.datasets)
     require_known_settings(sweep.settings, (dataset.family for dataset in datasets))
+    require_known_prompts(sweep.settings, (dataset.family for dataset in datasets), cast.config)
     numbers = {dataset.name: _game_numbers(dataset, sweep) for dataset in datasets}
     arms = _arms(datasets, sweep, cast)
     count = sweep.repeats * sum(len(numbers[arm.dataset.name]) for arm in arms)
@@ -119,8 +121,8 @@ def _game_numbers(dataset: Dataset, sweep: Sweep) -> list[int]:
 def _arms(datasets: Sequence[Dataset], sweep: Sweep, cast: Cast) -> list[Arm]:
     tables = []
     for dataset in datasets:
-        for settings in conditions_for(dataset.family, sweep.settings):
-            prompts = dataset.family.prompts
+        for chosen in conditions_for(dataset.family, sweep.settings):
+            settings, prompts = with_templates(dataset.family, chosen, cast.config)
             setups = (Setup(game, settings, prompts) for game in dataset.games.values())
             seats = dict.fromkeys(seat for setup in setups for seat in dataset.family.seats(setup))
             tables.append((dataset, settings, prompts, list(seats)))

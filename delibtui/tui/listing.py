@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from delibtui.analysis.arms import Arm, branch_label, players_label
-from delibtui.analysis.estimates import standard_error
+from delibtui.analysis.estimates import standard_error, unit_means
 from delibtui.analysis.stats import arm_labels, compact, figure
 from delibtui.store import browsing
 from delibtui.store.browsing import ArmKey, ArmSummary, Match
@@ -72,7 +72,7 @@ def fetch(store: Store, query: Query) -> Listing:
 
 
 def _means(summary: ArmSummary) -> list[float]:
-    return [fmean(scores) for scores in summary.scores.values()]
+    return unit_means(list(summary.scores.values()))
 
 
 def _arm_rows(summaries: Sequence[ArmSummary]) -> list[Row]:

@@ -1,0 +1,107 @@
+"""Another tool's logs as episodes. Each is played through our rules, so it scores like our own."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from delibtui.datasets.files import Dataset
+from delibtui.datasets.making import require_known_options
+from delibtui.engine.dice import Dice
+from delibtui.engine.events import OUTCOME, Event, Move
+from delibtui.engine.family import AnyFamily, AnySetup, ImportedLog, Setup
+from delibtui.engine.loop import Table
+from delibtui.engine.player import Turn
+from delibtui.engine.prompts import digest
+from delibtui.engine.schema import IllegalMove
+from delibtui.errors import InputError
+from delibtui.players.roster import LOG_PREFIX
+from delibtui.store.database import Store, text_id, to_json
+from delibtui.store.episodes import Episode, episodes_of_run, open_run, set_status
+from delibtui.sweep.conditions import parse_settings
+from delibtui.sweep.job import Job
+from delibtui.sweep.plan import arm_key, episode_id, game_text, prompts_text
+from delibtui.sweep.stage import enrol
+
+
+class _LogEnded(Exception):
+    """The original run was cut short."""
+
+
+def read_logs(path: Path, dataset: Dataset, run: str, options: Mapping[str, str]) -> list[Job]:
+    """Every log is read and played before any is stored, so a bad one leaves nothing half done."""
+    family = dataset.family
+    if not path.exists():
+        raise InputError(f"{path} does not exist.")
+    require_known_options(family, options)
+    if not (logs := family.import_logs(path, dataset.games, options)):
+        raise InputError(f"{path} holds no {family.name} logs.")
+    jobs = []
+    for log in logs:
+        setup = Setup(dataset.game(log.game), parse_settings(family, log.settings), family.prompts)
+        players = {s: LOG_PREFIX + log.players.get(s, "unknown") for s in family.seats(setup)}
+        arm = arm_key(dataset.name, players, setup.settings)
+        # By content, so that the same log is known again under another path.
+        content = digest(to_json([log.inputs, log.moves]))
+        episode = Episode(
+            id=episode_id(run, arm + content, log.game, 0),
+            run=run,
+            dataset=dataset.name,
+            game=log.game,
+            repeat=0,
+            family=family.name,
+            players=players,
+            lineup=players,
+            condition=setup.settings.model_dump(mode="json"),
+            models={},
+            rules_version=family.rules_version,
+            game_text=text_id(game_text(setup.game)),
+            prompts_text=text_id(prompts_text(setup.prompts)),
+            source=log.source,
+        )
+        jobs.append(Job(arm, episode, family, setup, _play(family, setup, log)))
+    return jobs
+
+
+def _play(family: AnyFamily, setup: AnySetup, log: ImportedLog) -> list[Event]:
+    pending = iter(log.moves)
+
+    def recorded(turn: Turn) -> Move | None:
+        if (entry := next(pending, None)) is None:
+            raise _LogEnded
+        move, steps = entry
+        for step in steps:
+            turn.note(*step)
+        return move
+
+    players = dict.fromkeys(family.seats(setup), recorded)
+    table = Table(family, setup, players, Dice(game=log.game), inputs=log.inputs)
+    try:
+        table.play()
+    except _LogEnded:
+        pass
+    except IllegalMove as error:
+        raise InputError(f"{log.source}, turn {table.turn}: {error}") from None
+    if next(pending, None):
+        raise InputError(f"{log.source} goes on after the game has ended, at turn {table.turn}.")
+    return table.journal.events
+
+
+def store_logs(store: Store, jobs: Sequence[Job], command: str | None) -> list[Job]:
+    """Returns those that were new. Importing a log again changes nothing."""
+    run = jobs[0].episode.run
+    added = []
+    with store.transaction():
+        earlier = episodes_of_run(store, run)
+        known = {episode.id for episode in earlier}
+        open_run(store, run, command)
+        for job in jobs:
+            if job.episode.id in known:
+                continue
+            enrol(store, replace(job, episode=replace(job.episode, repeat=len(known))))
+            if job.opening and job.opening[-1].kind == OUTCOME:
+                set_status(
+                    store, job.episode.id, "done", job.family.metrics(job.setup, job.opening)
+                )
+            known.add(job.episode.id)
+            added.append(job)
+    return added
