@@ -41,6 +41,13 @@ class Arm:
         names = dict.fromkeys(name for episode in self.done for name in episode.metrics)
         return {name: estimate(list(self.by_game(name).values())) for name in names}
 
+    @property
+    def efficiency(self) -> float | None:
+        """Score for each thousand words, the seats' own and those that code wrote for them."""
+        means = {name: value.mean for name, value in self.metrics.items()}
+        words = means.get("comm_words", 0) + means.get("overhead_words", 0)
+        return 1000 * means["score"] / words if words else None
+
     def total(self, column: str) -> Any:
         """The sum over all its episodes, failed ones too, or None if nothing was reported."""
         values = [getattr(episode, column) for episode in self.episodes if episode.calls]
@@ -61,6 +68,7 @@ class Arm:
             "errors": self.count("error"),
             "unfinished": self.count("unfinished"),
             "metrics": {name: asdict(value) for name, value in self.metrics.items()},
+            "efficiency": self.efficiency,
             "calls": self.total("calls"),
             "calls_without_usage": self.total("calls_without_usage"),
             "tokens": {

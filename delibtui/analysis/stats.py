@@ -10,6 +10,7 @@ from delibtui.errors import unknown
 from delibtui.families import family_names, get_family
 
 CSV_LEAD = ("run", "dataset", "players", "n", "errors")
+TALK_COST = ("messages", "comm_words", "overhead_words")
 LEGEND = "Mean ± standard error over games. The interval is for the first metric."
 
 
@@ -79,7 +80,9 @@ def stats_sheets(arms: Sequence[Arm], metrics: Sequence[str] = ()) -> list[Sheet
 
 def _scores(arms: Sequence[Arm], metrics: Sequence[str]) -> Sheet:
     lead, *others = metrics
-    others = [name for name in others if any(name in arm.metrics for arm in arms)]
+    others = [
+        name for name in others if name not in TALK_COST and any(name in a.metrics for a in arms)
+    ]
     labels = arm_labels(arms)
     rows = [
         [
@@ -89,6 +92,8 @@ def _scores(arms: Sequence[Arm], metrics: Sequence[str]) -> Sheet:
             mean_and_error(arm.metrics.get(lead)),
             interval(arm.metrics.get(lead)),
             *(mean_and_error(arm.metrics.get(name)) for name in others),
+            *(_mean(arm, name) for name in TALK_COST),
+            figure(arm.efficiency),
         ]
         for label, arm in zip(labels, arms, strict=True)
     ]
@@ -97,8 +102,12 @@ def _scores(arms: Sequence[Arm], metrics: Sequence[str]) -> Sheet:
         for label, arm in zip(labels, arms, strict=True)
         if (count := arm.count("unfinished"))
     ]
-    columns = ["arm", "n", "errors", lead, "95% interval", *others]
+    columns = ["arm", "n", "errors", lead, "95% interval", *others, *TALK_COST, "efficiency"]
     return Sheet(f"{arms[0].dataset} in run {arms[0].run}", columns, rows, notes=notes)
+
+
+def _mean(arm: Arm, metric: str) -> str:
+    return f"{arm.metrics[metric].mean:,.1f}" if metric in arm.metrics else "-"
 
 
 def _usage(arms: Sequence[Arm]) -> Sheet:

@@ -17,6 +17,7 @@ from delibtui.engine.model import Strict
 from delibtui.engine.player import Player, Scaffold, direct
 from delibtui.engine.prompts import Prompts
 from delibtui.engine.script import Script
+from delibtui.engine.speech import communication_cost, without_stale_memory
 from delibtui.errors import InputError
 
 
@@ -115,7 +116,7 @@ class Family(ABC, Generic[GameT, SettingsT]):
         self, setup: Setup[GameT, SettingsT], seat: str, events: Sequence[Event]
     ) -> Sequence[Event]:
         """What a seat still has before it, out of the events addressed to it."""
-        return events
+        return without_stale_memory(events)
 
     def turn_metrics(
         self, setup: Setup[GameT, SettingsT], events: Sequence[Event]
@@ -153,7 +154,9 @@ class Family(ABC, Generic[GameT, SettingsT]):
     def metrics(self, setup: Setup[GameT, SettingsT], events: Sequence[Event]) -> Metrics:
         """The family's scores, and the counts that every family shares."""
         kinds = Counter(event.kind for event in events)
-        return self.score(setup, events) | {
+        return {
+            **self.score(setup, events),
+            **communication_cost(events),
             "invalid_replies": kinds[INVALID],
             "truncated_replies": kinds[TRUNCATED],
             "forfeits": kinds[FORFEIT],

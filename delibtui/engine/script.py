@@ -42,11 +42,13 @@ class Ask:
     check: Callable[[Move], None] | None = None  # raises IllegalMove for what a schema cannot say
     actions: tuple[Action, ...] = (SEND,)
     caption: str = ""  # the prompt in a few words, for a person who has the board before them
+    check_speech: Callable[[Move], None] | None = None  # the channel's, on the message alone
 
     def parse(self, move: Any) -> Move:
         parsed = self.schema.parse(move)
-        if self.check:
-            self.check(parsed)
+        for check in (self.check, self.check_speech):
+            if check:
+                check(parsed)
         return parsed
 
 

@@ -9,6 +9,7 @@ from delibtui.engine.events import INVALID, REASONING, TRUNCATED, Event, View
 from delibtui.engine.prompts import quote
 from delibtui.engine.schema import Record, Text
 from delibtui.engine.script import Ask
+from delibtui.engine.speech import TO
 
 REASONING_FIELD = Record({REASONING: Text(default="")})
 MAX_ECHOED_CHARS = 2000
@@ -39,6 +40,8 @@ def event_line(event: Event) -> str:
     if event.seat is None:
         return f"[{event.turn}] {event.kind}: {event.text}"
     line = f"[{event.turn}] {event.seat} {event.kind}"
+    if recipient := event.data.get(TO):
+        line += f" to {recipient}"
     return f"{line}: {quote(event.text)}" if event.text else line
 
 

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from delibtui.analysis.transcript import Transcript, load_transcript
-from delibtui.engine.channel import MESSAGE
 from delibtui.engine.events import FORFEIT, MOVE, Event, Move
 from delibtui.engine.journal import Diverged
 from delibtui.engine.loop import Table
 from delibtui.engine.player import Turn
 from delibtui.engine.prompts import digest
 from delibtui.engine.schema import IllegalMove
+from delibtui.engine.speech import FACTS, MESSAGE, QUESTION
 from delibtui.errors import InputError, unknown
 from delibtui.store.database import Store, text_id, to_json
 from delibtui.store.episodes import Episode, find_episode, select_episodes
@@ -137,7 +137,7 @@ def _opening(source: Transcript, turn: int, say: Mapping[str, str] | None) -> li
         if move is None or MESSAGE not in move:
             raise InputError(f"{now.seat}'s turn {turn} has no message to replace.")
         now.note("edited", "The message of this turn was replaced when it was forked.")
-        return move | {MESSAGE: say["text"]}
+        return move | {FACTS: [], QUESTION: "", MESSAGE: say["text"]}
 
     players = dict.fromkeys(source.episode.players, repeat_move)
     table = Table(source.family, source.setup, players, dice_for(source.episode), kept)

@@ -8,8 +8,8 @@ from textual.widgets import Button, Footer, Input, Label, Select, TextArea
 from delibtui.analysis.escaping import for_terminal
 from delibtui.analysis.forks import fork_verdict
 from delibtui.analysis.transcript import Transcript
-from delibtui.engine.channel import MESSAGE
 from delibtui.engine.events import FORFEIT, MOVE
+from delibtui.engine.speech import words_of
 from delibtui.errors import InputError
 from delibtui.players.roster import HUMAN, is_human
 from delibtui.store.database import Store
@@ -74,7 +74,7 @@ class ForkDialog(Dialog[None]):
         for widget in self.query(".swap, .say"):
             widget.display = widget.has_class(change)
         self.query_one("#player", Input).value = self.source.episode.players[seat]
-        self.query_one(TextArea).text = for_terminal(self.moves.get(seat, {}).get(MESSAGE, ""))
+        self.query_one(TextArea).text = for_terminal(words_of(self.moves.get(seat, {})))
 
     @on(Button.Pressed)
     @on(Input.Submitted)

@@ -22,7 +22,7 @@ from delibtui.engine.schema import (
     Table,
     Text,
 )
-from delibtui.players.typed import format_hint, read_value
+from delibtui.players.typed import read_value
 from delibtui.tui.base import label
 from delibtui.tui.pickers import Cells, Hints, Picker, hinted
 
@@ -67,6 +67,8 @@ class Editor(Vertical):
         """Raises IllegalMove for a typed list that cannot be read."""
         match self.control:
             case TextArea(text=text):
+                if isinstance(self.kind, Several) and isinstance(self.kind.item, Text):
+                    return text.splitlines()
                 lines = ";".join(text.splitlines()) + ";"
                 return text if isinstance(self.kind, Text) else read_value(self.kind, lines)
             case Cells(cells=cells):
@@ -129,5 +131,7 @@ def _control(kind: Field, hints: Hints, initial: Any) -> Widget:
             return Picker(item, hints)
         case Table():
             return Cells(kind, hints, initial or {})
-    hint = "" if isinstance(kind, Text) else f"One a line{format_hint(kind)}"
+    hint = "One a line" if isinstance(kind, Several) else ""
+    if isinstance(kind, Several) and isinstance(kind.item, Record):
+        hint += f": {' '.join(kind.item.fields)}"
     return TextArea(placeholder=hint, compact=True, highlight_cursor_line=False)

@@ -67,6 +67,7 @@ class DeliberationFamily(Family[GameT, SettingsT]):
         return (CENTRAL_SEAT,) if setup.settings.mode == "central" else setup.game.catalog.seats
 
     def verify(self, setup: Setup[GameT, SettingsT]) -> None:
+        setup.settings.require_room(len(self.seats(setup)))
         _require_unbeaten(setup.game, setup.game.quick_best or ())
 
     def holdings_shown(self, setup: Setup[GameT, SettingsT], seat: str) -> Mapping[str, Holding]:
@@ -85,6 +86,7 @@ class DeliberationFamily(Family[GameT, SettingsT]):
                 rounds=settings.rounds,
                 max_chars=settings.max_chars,
                 ending=prompts.fill("ending", last_seat=known.catalog.seats[-1]),
+                mechanisms=settings.explain(prompts),
             )
         method = prompts.fill(
             "method",
@@ -105,6 +107,7 @@ class DeliberationFamily(Family[GameT, SettingsT]):
             setup.prompts,
             self.decision_field(game),
             self.leader(game),
+            dice,
         ).play()
 
     def score(self, setup: Setup[GameT, SettingsT], events: Sequence[Event]) -> Metrics:

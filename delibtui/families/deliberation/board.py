@@ -4,13 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from delibtui.engine.board import Aids, Cell, Grid, Lines, Note, Panel, Span, Worksheet, gauge
-from delibtui.engine.channel import MESSAGE
 from delibtui.engine.events import Event, Move
 from delibtui.engine.prompts import number
 from delibtui.families.deliberation.bots import estimate
 from delibtui.families.deliberation.knowledge import Knowledge, listing
 from delibtui.families.deliberation.packing import TOLERANCE, Option, Packing, Plan, Resource
-from delibtui.families.deliberation.reports import read_reports, write_report
+from delibtui.families.deliberation.reports import next_part, read_reports, write_report
 from delibtui.families.deliberation.rules import PROPOSAL
 from delibtui.families.deliberation.tools import BELIEF, belief_note, run_tools, verdict
 from delibtui.families.deliberation.world import Belief, Catalog, DeliberationGame
@@ -151,10 +150,8 @@ class DeliberationAids(Aids[Knowledge]):
         """A report too long for one message is drafted a part at a time."""
         if not self.known.unseen:
             return ""
-        said = [e.text for e in self.view.events if e.kind == MESSAGE and e.seat == self.known.seat]
-        parts = write_report(self.known)
-        unsaid = (part for part in parts if not any(part in message for message in said))
-        return next(unsaid, parts[0] if parts else "")
+        unsaid = (next_part(self.known, self.view.events, seat) for seat in self.known.unseen)
+        return next(filter(None, unsaid), "".join(write_report(self.known)[:1]))
 
     def worksheet(self) -> Worksheet:
         known = self.known

@@ -5,10 +5,11 @@ from typing import Any
 
 from delibtui.engine.events import Move
 from delibtui.engine.player import Player, Turn
+from delibtui.engine.speech import listeners, say
 from delibtui.families.deliberation.knowledge import Knowledge
 from delibtui.families.deliberation.packing import TOLERANCE, Option, Packing
-from delibtui.families.deliberation.reports import Report, read_reports, write_report
-from delibtui.families.deliberation.rules import ACCEPT, EXPLANATION, PROPOSAL
+from delibtui.families.deliberation.reports import Report, next_part, read_reports
+from delibtui.families.deliberation.rules import ACCEPT, PROPOSAL
 from delibtui.families.deliberation.solver import solve
 from delibtui.families.deliberation.tools import note_belief
 from delibtui.families.deliberation.world import Belief
@@ -27,7 +28,7 @@ def honest(turn: Turn) -> Move:
 def silent(turn: Turn) -> Move:
     """Neither talks nor listens: plans on its brief alone, and gives in at its last chance."""
     known: Knowledge = turn.view.brief.facts
-    return respond(turn, known.certain, message="", waiting=False)
+    return respond(turn, known.certain, say(turn, ""), waiting=False)
 
 
 def random(turn: Turn) -> Move:
@@ -40,7 +41,7 @@ def random(turn: Turn) -> Move:
     items = rng.sample(catalog.items, rng.randint(1, min(4, len(catalog.items))))
     plan = tuple(rng.choice(options[item]) for item in items)
     accept = rng.random() < RANDOM_ACCEPT_RATE
-    return {ACCEPT: accept, PROPOSAL: catalog.decision(plan), EXPLANATION: "", "message": ""}
+    return {ACCEPT: accept, PROPOSAL: catalog.decision(plan), **say(turn, "")}
 
 
 def estimate(known: Knowledge, reports: Mapping[str, Report]) -> dict[str, Any]:
@@ -63,30 +64,31 @@ def estimate(known: Knowledge, reports: Mapping[str, Report]) -> dict[str, Any]:
     return {name: estimates[name] for name in known.estimates_schema.fields}
 
 
-def report_for(turn: Turn) -> str:
-    """The part of its report that is due this round."""
+def report_for(turn: Turn) -> Move:
+    """What a listener still lacks. The last seat, which leads if any does, is told first."""
     known: Knowledge = turn.view.brief.facts
-    if not known.unseen:
-        return ""
-    due = write_report(known)[turn.ask.data["round"] - 1 :]
-    return due[0] if due else ""
+    for listener in reversed(listeners(turn) if known.unseen else ()):
+        if part := next_part(known, turn.view.events, listener):
+            return say(turn, part, listener)
+    return say(turn, "")
 
 
 def still_listening(turn: Turn, reports: Mapping[str, Report]) -> bool:
-    """Whether more is likely to be said. A seat that is quiet for two rounds is not waited for."""
-    early = turn.ask.data.get("round", 1) <= 2
+    """Whether more is likely to be said. When all can be heard, two quiet rounds are enough."""
+    settings = turn.view.brief.facts.settings
+    patience = {"none": 0, "broadcast": 2}.get(settings.routing, settings.rounds - 1)
+    early = turn.ask.data.get("round", 1) <= patience
     return any(r.unfinished or (early and r == Report()) for r in reports.values())
 
 
-def respond(turn: Turn, belief: Belief, message: str, waiting: bool) -> Move:
+def respond(turn: Turn, belief: Belief, speech: Move, waiting: bool) -> Move:
     known: Knowledge = turn.view.brief.facts
     packing = known.catalog.packing(belief)
     best = solve(packing)
     return {
         ACCEPT: _accepts(turn, packing, packing.worth(best), waiting),
         PROPOSAL: known.catalog.decision(best),
-        EXPLANATION: "",
-        "message": message,
+        **speech,
     }
 
 

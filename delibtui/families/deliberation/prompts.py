@@ -1,6 +1,8 @@
 """The prompts that menu and allocation share. Each family adds its own rules and brief."""
 
-SHARED_TEMPLATES = {
+from delibtui.engine.mechanisms import TALK_TEMPLATES
+
+SHARED_TEMPLATES = TALK_TEMPLATES | {
     "method": """
 # How you work
 Before you move, you may be asked for private steps. Nobody else sees them, or your reasoning.
@@ -21,10 +23,11 @@ exact, so they are as right as your estimates are.
 # Talking
 Seats speak in the order $order, for at most $rounds rounds. On your turn you either accept the \
 standing proposal or replace it with your own, and you may send a message. An empty proposal \
-changes nothing, so use it when you only want to talk. The others see your proposal, its \
-explanation and your message, and nothing else. A message or an explanation may have at most \
-$max_chars characters.
+changes nothing, so use it when you only want to talk. Every seat sees your proposal. Its \
+explanation goes with your message, and nothing else is shown. A message or an explanation may \
+have at most $max_chars characters.
 $ending
+$mechanisms
 """,
     "central_rules": """
 # Your role

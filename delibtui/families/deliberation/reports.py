@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from delibtui.engine.channel import MESSAGE
 from delibtui.engine.events import Event
 from delibtui.engine.model import fold
 from delibtui.engine.prompts import number
+from delibtui.engine.speech import MESSAGE, spoken
 from delibtui.families.deliberation.knowledge import Knowledge
 from delibtui.families.deliberation.world import MAX_AMOUNT, Amounts
 
@@ -48,6 +48,13 @@ def write_report(known: Knowledge) -> list[str]:
     return [f"{message}\n{MORE}" for message in messages[:-1]] + messages[-1:]
 
 
+def next_part(known: Knowledge, events: Iterable[Event], listener: str) -> str:
+    """The first part of the seat's report that this listener has not had from it."""
+    own = (e for e in events if e.kind == MESSAGE and e.seat == known.seat)
+    said = [spoken(event) for event in own if listener in event.audience]
+    return next((part for part in write_report(known) if not any(part in s for s in said)), "")
+
+
 def _entries(amounts: Amounts) -> list[str]:
     return [f"{name} {number(amount)}" for name, amount in amounts.items() if amount]
 
@@ -72,7 +79,7 @@ def read_reports(known: Knowledge, events: Iterable[Event]) -> dict[str, Report]
     reports = {seat: Report() for seat in known.unseen}
     for event in events:
         if event.kind == MESSAGE and event.seat in reports:
-            _read(known, event.text, reports[event.seat])
+            _read(known, spoken(event), reports[event.seat])
     return reports
 
 

@@ -10,17 +10,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from delibtui.engine.channel import Channel
+from delibtui.engine.dice import Dice
 from delibtui.engine.events import Move
 from delibtui.engine.prompts import Prompts, quote
 from delibtui.engine.schema import Field, Flag, Record, Text
 from delibtui.engine.script import Action, Ask, Outcome, Passage, Script, Tell
+from delibtui.engine.speech import EXPLANATION
 from delibtui.families.deliberation.packing import Plan
 from delibtui.families.deliberation.settings import CENTRAL_SEAT, DeliberationSettings
 from delibtui.families.deliberation.world import Catalog
 
 PROPOSAL = "proposal"
 ACCEPT = "accept"
-EXPLANATION = "explanation"
 PROPOSE = Action("Propose", "ctrl+s")
 ANSWERS = (
     Action("Reject, propose mine", "ctrl+s", {ACCEPT: False}),
@@ -39,30 +40,29 @@ class Deliberation:
     prompts: Prompts
     decision_field: Field
     leader: str | None
+    dice: Dice
 
     def __post_init__(self) -> None:
         self.seats = self.catalog.seats
-        self.channel = Channel(self.seats)
         self.standing: Plan = ()
         self.backers: list[str] = []  # of the standing proposal, its author first
         self.last_backed: dict[str, Plan] = {}
         limit = self.settings.max_chars
-        self.planning = Record(
-            {
-                PROPOSAL: self.decision_field,
-                EXPLANATION: Text(limit, default="", help="Why this proposal; the others read it"),
-            }
-        )
-        self.opening = self.planning | Record({"message": Text(limit, help="What you tell them")})
+        self.channel = Channel(self.seats, self.settings, self.prompts, self.dice, limit)
+        self.planning = Record({PROPOSAL: self.decision_field})
+        if self.settings.routing != "none":
+            why = Text(limit, default="", help="Why this proposal; it goes with your message")
+            self.planning |= Record({EXPLANATION: why})
         accept = Flag(help="Accept the standing proposal, in place of making your own")
-        self.answering = Record({ACCEPT: accept}) | self.opening
+        self.answering = Record({ACCEPT: accept}) | self.planning
 
     def play(self) -> Script:
         if self.settings.mode == "central":
             return (yield from self._plan_alone())
         for round_number in range(1, self.settings.rounds + 1):
-            for seat in self.seats:
-                moves = yield {seat: self._ask(seat, round_number)}
+            for turn, seat in enumerate(self.seats, (round_number - 1) * len(self.seats) + 1):
+                ask = yield from self.channel.open(seat, turn, self._ask(seat, round_number))
+                moves = yield {seat: ask}
                 move = moves[seat]
                 if move is None:
                     yield Tell(self.seats, "pass", seat=seat)
@@ -74,7 +74,7 @@ class Deliberation:
                         return self._outcome("agreed", "Agreed", self.standing)
                 else:
                     yield from self._propose(seat, move)
-                yield from self.channel.send(seat, move["message"])
+                yield from self.channel.deliver(seat, move)
         if self.leader:
             for seat in reversed(self.seats):
                 if seat in self.last_backed:
@@ -115,7 +115,7 @@ class Deliberation:
             parts.append(self.prompts.fill("last_turn"))
         if data["standing"]:
             return Ask(self.answering, " ".join(parts), data, actions=ANSWERS, caption=caption)
-        return Ask(self.opening, " ".join(parts), data, actions=(PROPOSE,), caption=caption)
+        return Ask(self.planning, " ".join(parts), data, actions=(PROPOSE,), caption=caption)
 
     def _accept(self, seat: str) -> Passage:
         self.backers.append(seat)
@@ -128,7 +128,7 @@ class Deliberation:
             self.standing, self.backers = plan, [seat]
             self.last_backed[seat] = plan
             yield self._told(self.seats, PROPOSAL, seat, plan)
-        yield from self.channel.send(seat, move[EXPLANATION], EXPLANATION)
+        yield from self.channel.relay(seat, move, EXPLANATION, move.get(EXPLANATION, ""))
 
     def _told(self, audience: tuple[str, ...], kind: str, seat: str, plan: Plan) -> Tell:
         data = {"decision": self.catalog.decision(plan)}

@@ -1,11 +1,14 @@
 """How a model takes a turn: the paper's four steps, or one call that does it all."""
 
+from dataclasses import replace
+
 from delibtui.engine.events import Move
 from delibtui.engine.player import Mind, Turn
 from delibtui.engine.schema import Record
 from delibtui.engine.script import Ask
+from delibtui.engine.speech import EXPLANATION, MESSAGE, NOBODY, TO, speak
 from delibtui.families.deliberation.knowledge import Knowledge
-from delibtui.families.deliberation.rules import ACCEPT, EXPLANATION, PROPOSAL, describe_plan
+from delibtui.families.deliberation.rules import ACCEPT, PROPOSAL, describe_plan
 from delibtui.families.deliberation.tools import BELIEF, note_belief, note_tools
 
 PLAN = "plan"
@@ -27,9 +30,9 @@ def paper(mind: Mind) -> Move:
         belief = note_belief(turn, think("observe", known.estimates_schema))
     note_tools(turn, belief)
 
-    move = think("plan", schema.only(PLANNING))
+    move = think("plan", schema.only([name for name in PLANNING if name in schema.fields]))
     plan = known.catalog.plan(move[PROPOSAL])
-    text = f"{describe_plan(plan)}. {move[EXPLANATION]}".strip()
+    text = f"{describe_plan(plan)}. {move.get(EXPLANATION, '')}".strip()
     turn.note(PLAN, text, {"decision": known.catalog.decision(plan)})
 
     if ACCEPT in schema.fields:
@@ -37,11 +40,9 @@ def paper(mind: Mind) -> Move:
         choice = "Accept the standing proposal" if move[ACCEPT] else "Reject it and put my own plan"
         turn.note(DECISION, choice, {ACCEPT: move[ACCEPT]})
         if move[ACCEPT] and turn.ask.data["accepting_ends"]:
-            return move | {"message": ""}
+            return move | {TO: NOBODY, MESSAGE: ""}
 
-    if speech := [name for name in schema.fields if name not in (*PLANNING, ACCEPT)]:
-        move |= think("talk", schema.only(speech))
-    return move
+    return move | speak(mind, _request(turn, "talk"))
 
 
 def direct(mind: Mind) -> Move:
@@ -53,9 +54,8 @@ def direct(mind: Mind) -> Move:
     note_tools(turn, known.believe(earlier.data) if earlier else known.certain)
     if not _needs_estimates(known):
         return mind.think("move", Ask(turn.ask.schema, _request(turn, "plan")))
-    reply = mind.think(
-        "move", Ask(known.estimates_schema | turn.ask.schema, _request(turn, "move"))
-    )
+    schema = known.estimates_schema | turn.ask.schema
+    reply = mind.think("move", replace(turn.ask, schema=schema, prompt=_request(turn, "move")))
     note_belief(turn, {name: reply.pop(name) for name in known.estimates_schema.fields})
     return reply
 

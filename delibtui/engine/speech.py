@@ -1,0 +1,86 @@
+"""What a message is made of, how bots and scaffolds write one, and what talk costs."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from delibtui.engine.events import Event, Metrics, Move
+from delibtui.engine.player import Mind, Turn
+from delibtui.engine.script import Ask
+
+# Fields of a move.
+MESSAGE = "message"
+FACTS = "facts"
+QUESTION = "question"
+NOTES = "notes"
+TO = "to"
+NOBODY = "nobody"
+SPEECH = (TO, FACTS, QUESTION, MESSAGE, NOTES)
+
+# Kinds of event: a seat's words, and words that code writes on the seats' behalf.
+EXPLANATION = "explanation"
+BOARD = "board"
+NOTICE = "notice"
+STATE = "state"
+SPOKEN_KINDS = (MESSAGE, EXPLANATION)
+OVERHEAD_KINDS = (BOARD, NOTICE, STATE)
+
+
+def words_of(parts: Mapping[str, Any]) -> str:
+    lines = [*parts.get(FACTS, ()), parts.get(QUESTION, ""), parts.get(MESSAGE, "")]
+    return "\n".join(line for line in lines if line.strip())
+
+
+def spoken(event: Event) -> str:
+    """A message's own words, without the labels that the protocol puts on its parts."""
+    return words_of(event.data) if FACTS in event.data else event.text
+
+
+def listeners(turn: Turn) -> Sequence[str]:
+    """Who would hear this turn's message, or under gated routing who could be chosen."""
+    heard_by: Sequence[str] = turn.ask.data.get("listeners", ())
+    return heard_by
+
+
+def say(turn: Turn, text: str, to: str | None = None) -> Move:
+    """A bot's words as the fields of a move, under any mechanisms. Each line is one fact."""
+    as_facts = FACTS in turn.ask.schema.fields
+    return {
+        TO: to or next(iter(listeners(turn)), NOBODY) if text else NOBODY,
+        FACTS: text.splitlines() if as_facts else [],
+        MESSAGE: "" if as_facts else text,
+    }
+
+
+def speak(mind: Mind, request: str) -> Move:
+    """A scaffold's last steps: under gated routing choose a listener, and then write."""
+    turn = mind.turn
+    schema = turn.ask.schema
+    move: Move = {TO: NOBODY, MESSAGE: ""}
+    heard = bool(listeners(turn))
+    if heard and TO in schema.fields:
+        gate = f"{turn.ask.prompt}\n{turn.view.brief.prompts.fill('gate')}"
+        move |= mind.think("gate", Ask(schema.only([TO]), gate))
+        turn.note("gate", f"Send to {move[TO]}", {TO: move[TO]})
+        heard = move[TO] in listeners(turn)
+    if heard or NOTES in schema.fields:
+        written = schema.only([name for name in schema.fields if name in SPEECH and name != TO])
+        move |= mind.think("talk", Ask(written, request, check=turn.ask.check_speech))
+    return move
+
+
+def communication_cost(events: Sequence[Event]) -> Metrics:
+    """Counted one way for every family. A broadcast counts once, and words are never tokens."""
+    sent = [e for e in events if e.kind in SPOKEN_KINDS and e.origin == "game" and e.seat]
+    texts = [spoken(event) for event in sent]
+    return {
+        "messages": len({(event.turn, event.seat) for event in sent}),
+        "comm_words": sum(len(text.split()) for text in texts),
+        "comm_chars": sum(map(len, texts)),
+        "overhead_words": sum(len(e.text.split()) for e in events if e.kind in OVERHEAD_KINDS),
+    }
+
+
+def without_stale_memory(events: Sequence[Event]) -> Sequence[Event]:
+    """A board or a note replaces the one before it."""
+    latest = {event.kind: event for event in events if event.kind in (BOARD, NOTES)}
+    return [e for e in events if latest.get(e.kind, e) is e] if latest else events
