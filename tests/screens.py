@@ -42,6 +42,8 @@ async def match_snapshot(pilot, name):
 
     path = ROOT / "tests" / "snapshots" / f"{name}.txt"
     if os.environ.get("UPDATE_GOLDEN"):
-        await pilot.pause(0.6)
+        before = None
+        while before != (before := shown()):
+            await pilot.pause(0.7)
         path.write_text(shown(), encoding="utf-8")
     await until(pilot, lambda: shown() == path.read_text(encoding="utf-8"))

@@ -1,9 +1,14 @@
 import json
+import signal
 import sqlite3
+import threading
 
 import pytest
 
+from delibtui.store.database import Store
+from delibtui.tui.listing import Query, fetch
 from tests.fake_model import answer, prompt_of
+from tests.processes import start_delib
 from tests.server import failure
 
 
@@ -122,3 +127,25 @@ def test_a_person_takes_over_a_fork_by_lines(delib):
 
 def test_a_sweep_refuses_to_seat_a_person(delib):
     assert "delib play" in delib("run menu -m human").err
+
+
+def test_an_open_game_gives_away_nothing_through_search_or_show(delib):
+    delib("play allocation --as agent_0 --set routing=gated --plain", stdin="1=1\n\nnobody\n\n")
+    (episode,) = delib("export play").lines
+    assert any("My values" in event["text"] for event in episode["events"])
+    with Store() as store:
+        assert fetch(store, Query('"agent_1"')).total == 1
+        assert fetch(store, Query('"My private resources: hours 11"')).total == 0
+    assert "agent_1 belief" not in delib("show", episode["episode"]).out
+
+
+def test_ctrl_c_while_a_partner_thinks_saves_its_call(delib, server):
+    asked, release = threading.Event(), threading.Event()
+    server.respond = lambda body: asked.set() or (release.wait(20) and answer(body))
+    with start_delib("play menu --as agent_1 -m m --plain") as game:
+        assert asked.wait(20)
+        game.send_signal(signal.SIGINT)
+        assert any(b"Saving" in line for line in game.stderr)
+        release.set()
+        assert game.wait(20) == 130
+    assert delib("export play").lines[0]["calls"] == len(server.requests) == 1

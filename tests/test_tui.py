@@ -41,7 +41,7 @@ async def test_a_person_plays_an_http_partner_then_replays_and_forks(delib, serv
         await my_turn(pilot, 3)
         assert "Try it" in screen_text(app)
         assert "My share of the pantry" in server.requests[0]["messages"][1]["content"]
-        await pilot.press("ctrl+y")
+        await pilot.press("ctrl+o")
         await until(pilot, "your score is 0.157")
         assert "It earns 32.2" in screen_text(app)
 
@@ -56,7 +56,7 @@ async def test_a_person_plays_an_http_partner_then_replays_and_forks(delib, serv
         app.screen.query_one("#player", Input).value = "bot:honest"
         await pilot.click("Button")
         await my_turn(pilot, 3)
-        await pilot.press("ctrl+y")
+        await pilot.press("ctrl+o")
         await until(pilot, "your score is 1.000")
     assert len(server.requests) == calls
     played, forked = delib("stats --format json").json
@@ -132,7 +132,9 @@ async def test_leaving_keeps_the_game_and_its_replay_reveals_nothing(delib):
         await my_turn(pilot, 2)
         await pilot.press("ctrl+t", "ctrl+s")
         await until(pilot, "Best under these estimates")
-        await pilot.press("escape", "escape", "escape")
+        await pilot.press("escape")
+        await until(pilot, "Your move")
+        await pilot.press("home", "space", "tab", "tab", *"half", "escape", "escape")
         await until(pilot, "… open")
         app.settle()
         await pilot.press("enter", "enter", "v", "i")
@@ -140,7 +142,12 @@ async def test_leaving_keeps_the_game_and_its_replay_reveals_nothing(delib):
         assert "Values of Lucho" not in screen_text(app)
         await pilot.press("p")
         await my_turn(pilot, 2)
-        await pilot.press("ctrl+y")
+        assert app.screen.editor.value == {
+            "proposal": ["Fabada"],
+            "explanation": "",
+            "message": "half",
+        }
+        await pilot.press("ctrl+o")
         await until(pilot, "Game over")
     (episode,) = delib("export play").lines
     assert [e["kind"] for e in episode["events"]].count("solver") == 1
@@ -251,7 +258,7 @@ async def test_each_screen_matches_its_snapshot(delib, server, size):
         await snap("worksheet", "ctrl+t", "ctrl+g")
         await pilot.press("escape")
         await until(pilot, "Your move")
-        await snap("reveal", "ctrl+y")
+        await snap("reveal", "ctrl+o")
     delib("run menu -m m -m bot:honest -e 1 -n 1 --name pilot")
     app = DelibApp(target="pilot")
     async with app.run_test(size=size) as pilot:

@@ -9,6 +9,7 @@ from delibtui.engine.events import Event
 from delibtui.engine.family import AnyFamily, AnySetup, Setup, TurnMetrics
 from delibtui.engine.prompts import Prompts
 from delibtui.families import get_family
+from delibtui.players.roster import is_human
 from delibtui.store.database import Store
 from delibtui.store.episodes import Episode
 from delibtui.store.events import read_events
@@ -23,6 +24,12 @@ class Transcript:
 
     def turn_metrics(self) -> list[TurnMetrics]:
         return self.family.turn_metrics(self.setup, self.events)
+
+
+def seat_still_playing(episode: Episode) -> str | None:
+    """A person's seat in a game that is not over. Only its view may be shown."""
+    seats = (seat for seat, player in episode.players.items() if is_human(player))
+    return None if episode.status == "done" else next(seats, None)
 
 
 def load_transcript(store: Store, episode: Episode) -> Transcript:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from delibtui.cli import data, logs, play, results, run, setup
+from delibtui.cli import data, logs, merge, play, results, run, setup
 from delibtui.cli.original import RunCommand
 from delibtui.errors import InputError
 
@@ -33,6 +33,7 @@ for command in (
     app.command()(command)
 app.add_typer(data.app, name="data")
 app.command("import")(logs.import_logs)
+app.command()(merge.merge)
 app.command()(setup.init)
 app.command()(setup.doctor)
 

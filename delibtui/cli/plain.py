@@ -1,6 +1,7 @@
 """A person's game by lines on stdin and stdout."""
 
 import json
+import signal
 import sys
 from collections.abc import Iterable
 from typing import Any
@@ -8,18 +9,18 @@ from typing import Any
 from delibtui.analysis.drawing import Block, draw, event_label, metrics_panel, prose
 from delibtui.analysis.escaping import for_terminal
 from delibtui.cli.output import say, warn
-from delibtui.cli.progress import INTERRUPTED
+from delibtui.cli.progress import INTERRUPTED, stop_on_interrupt
 from delibtui.engine.board import Plot
 from delibtui.engine.channel import MESSAGE
 from delibtui.engine.events import Event, Move
-from delibtui.engine.journal import Diverged
 from delibtui.engine.player import Turn
 from delibtui.engine.schema import Choice, Field, IllegalMove, Record, Several, Table
 from delibtui.engine.script import Action, Ask
-from delibtui.players.exchange import EndpointError, Stopped, TransportError
+from delibtui.players.exchange import EndpointError, Stopped
 from delibtui.players.human import make_move, needs
 from delibtui.players.typed import format_hint, read_pairs, read_value
 from delibtui.sweep.sitting import Sitting
+from delibtui.sweep.stage import EpisodeFailed
 
 WIDTH = 1000  # a screen reader does its own wrapping
 HELP = """\
@@ -107,7 +108,13 @@ class LinePlayer:
 
     def read(self, question: str) -> str:
         write(question)
-        if not (raw := sys.stdin.buffer.readline()):
+        # No call is ours to save while we wait for a line, so here Ctrl-C acts at once.
+        patient = signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            raw = b"" if self.sitting.stage.stop.is_set() else sys.stdin.buffer.readline()
+        finally:
+            signal.signal(signal.SIGINT, patient)
+        if not raw:
             raise Stopped
         if (line := raw.decode("utf-8-sig", "replace").strip()) == "/quit":
             raise Stopped
@@ -181,9 +188,10 @@ def play_by_lines(sitting: Sitting) -> int:
     try:
         while True:
             try:
-                ended = sitting.play(person)
+                with stop_on_interrupt(sitting.stage.stop):
+                    ended = sitting.play(person)
                 break
-            except (TransportError, EndpointError, Diverged) as error:
+            except (EpisodeFailed, EndpointError) as error:
                 status = 1
                 if (
                     person.read(f"{error}\nNothing is lost. Retry (yes or no)?")
@@ -194,7 +202,8 @@ def play_by_lines(sitting: Sitting) -> int:
                 status = 0
     except (Stopped, KeyboardInterrupt) as left:
         say(f"The game is kept. Continue it with: delib play --resume {episode.id} --plain")
-        return INTERRUPTED if isinstance(left, KeyboardInterrupt) else status
+        interrupted = isinstance(left, KeyboardInterrupt) or sitting.stage.stop.is_set()
+        return INTERRUPTED if interrupted else status
     person.catch_up()
     write("\nThe game is over. The truth:")
     write_blocks(prose(ended.family.describe(ended.setup.game)))

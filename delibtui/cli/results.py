@@ -76,7 +76,7 @@ def show(
     """Print one episode: what was said, each private step, and the scores."""
     from dataclasses import asdict
 
-    from delibtui.analysis.transcript import load_transcript
+    from delibtui.analysis.transcript import load_transcript, seat_still_playing
     from delibtui.cli.output import print_json
     from delibtui.cli.transcript import print_transcript
     from delibtui.errors import unknown
@@ -86,6 +86,7 @@ def show(
 
     with Store(db, create=False) as store:
         found = find_episode(store, episode)
+        seat = seat or seat_still_playing(found)
         if seat is not None and seat not in found.players:
             raise unknown("seat", seat, found.players)
         if not calls:

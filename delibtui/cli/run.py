@@ -1,5 +1,7 @@
 """`delib run`."""
 
+import math
+import re
 import shlex
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,6 +10,7 @@ from typer import Argument, Option
 
 from delibtui.cli import original
 from delibtui.cli.options import ConfigFile, Db, Seats, Sets, axes, pairs
+from delibtui.errors import InputError
 
 if TYPE_CHECKING:
     from delibtui.sweep.runner import Runner
@@ -71,6 +74,18 @@ def run(
             help="Episodes at once for any one model.",
         ),
     ] = None,
+    shard: Annotated[
+        str | None, Option(metavar="I/N", help="Play part I, from 0, of N. See `delib merge`.")
+    ] = None,
+    budget_usd: Annotated[
+        float | None, Option(min=0, help="Stop once the run has cost this much in all.")
+    ] = None,
+    budget_tokens: Annotated[
+        int | None, Option(min=0, help="Stop once the run has used this many tokens in all.")
+    ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Print episodes, calls, tokens and cost, and send nothing.")
+    ] = False,
     db: Db = None,
     config: ConfigFile = None,
     scenario: Annotated[str | None, _paper("--scenario", meaning="cook or task_allo.")] = None,
@@ -110,18 +125,41 @@ def run(
         start=start,
         end=end,
         repeats=repeats,
+        shard=_shard(shard),
         command=shlex.join(["delib", "run", *ctx.meta["arguments"]]),
     )
-    pace = Pace(overwrite=overwrite, workers=workers, per_model=per_model)
-    cast = Cast.load(config)
-    with Runner(plan_sweep(sweep, cast), cast, db, warn, pace) as runner:
+    if budget_usd is not None and not math.isfinite(budget_usd):
+        raise InputError("--budget-usd takes an amount in dollars, such as 2.50.")
+    pace = Pace(
+        overwrite=overwrite,
+        workers=workers,
+        per_model=per_model,
+        budget_usd=budget_usd,
+        budget_tokens=budget_tokens,
+    )
+    cast = Cast.load(config, offline=dry_run)
+    plan = plan_sweep(sweep, cast)
+    if dry_run:
+        from delibtui.cli.forecast import print_forecast
+
+        print_forecast(plan, cast, db, overwrite)
+        return
+    with Runner(plan, cast, db, warn, pace) as runner:
         raise typer.Exit(play_and_report(runner))
+
+
+def _shard(given: str | None) -> tuple[int, int] | None:
+    if given is None:
+        return None
+    if not (match := re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", given)):
+        raise InputError(f"--shard takes I/N, such as 0/4, not {given!r}.")
+    return int(match[1]), int(match[2])
 
 
 def play_and_report(runner: "Runner") -> int:
     """Returns the exit status."""
     from delibtui.analysis.arms import group_arms
-    from delibtui.analysis.stats import LEGEND, stats_sheets
+    from delibtui.analysis.stats import LEGEND, dollars, stats_sheets
     from delibtui.cli.output import print_sheets, say
     from delibtui.cli.progress import INTERRUPTED, show_progress, stop_on_interrupt
     from delibtui.store.episodes import episodes_of_run
@@ -146,6 +184,12 @@ def play_and_report(runner: "Runner") -> int:
         return 0
     left = progress.total - progress.done
     replaced = runner.pace.overwrite and (progress.calls or progress.done)
+    if (budget := runner.budget) and budget.reached:
+        cost = f" and {dollars(budget.spent_usd)}" if budget.spent_usd else ""
+        say(
+            f"The budget is spent: {budget.spent_tokens:,} tokens{cost}. Raise it to go on.",
+            "yellow",
+        )
     again = "The same command without -o" if replaced else "The same command"
     say(f"{left} episodes are left. {again} resumes them, and repeats no answered call.")
     if interrupted.is_set():

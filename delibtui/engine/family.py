@@ -14,7 +14,7 @@ from delibtui.engine.board import Aids, Note, Panel, Plot, Series
 from delibtui.engine.dice import Dice
 from delibtui.engine.events import FORFEIT, INVALID, TRUNCATED, Brief, Event, Metrics, Move
 from delibtui.engine.model import Strict
-from delibtui.engine.player import Player, Scaffold, direct
+from delibtui.engine.player import Player, Scaffold, Turn, direct
 from delibtui.engine.prompts import Prompts
 from delibtui.engine.script import Script
 from delibtui.engine.speech import communication_cost, without_stale_memory
@@ -117,6 +117,10 @@ class Family(ABC, Generic[GameT, SettingsT]):
     ) -> Sequence[Event]:
         """What a seat still has before it, out of the events addressed to it."""
         return without_stale_memory(events)
+
+    def steer(self, turn: Turn, lingers: bool) -> Move:
+        """For `--dry-run`: the fields of a move that make the game last longest, or end soonest."""
+        return {}
 
     def turn_metrics(
         self, setup: Setup[GameT, SettingsT], events: Sequence[Event]

@@ -1,7 +1,7 @@
 """The loop that drives a script. A resume is the same loop, fed the stored events first."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import Executor, wait
 from random import Random
 from typing import Any
@@ -88,6 +88,7 @@ class Table:
         self.journal = Journal(self.seats, stored, sink)
         self.executor = executor  # lets the seats of a simultaneous round think at once
         self.consultant = consultant
+        self.in_person: Collection[str] = ()  # seats that stay on the calling thread
         self.inputs = dict(inputs or {})
         self.turn = 0
 
@@ -143,7 +144,11 @@ class Table:
             raise Diverged(f"turn {self.turn} asks {waiting[0].seat} for a move that is not stored")
         running = {}
         if self.executor and len(waiting) > 1:
-            running = {t: self.executor.submit(t.take, self.players[t.seat]) for t in waiting}
+            running = {
+                t: self.executor.submit(t.take, self.players[t.seat])
+                for t in waiting
+                if t.seat not in self.in_person
+            }
         try:
             # Seat order, not arrival order, so that a transcript never depends on timing.
             for turn in turns:

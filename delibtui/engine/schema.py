@@ -224,7 +224,9 @@ def _require_object(value: Any) -> dict[str, Any]:
 def _parse_member(name: str, kind: Field, value: Any) -> Any:
     if value is None:
         if kind.default is None:
-            raise IllegalMove(f"{name} is missing")
+            raise IllegalMove(
+                f"{name} is missing" + (f" ({kind.help.lower()})" if kind.help else "")
+            )
         return kind.default
     try:
         return kind.parse(value)

@@ -30,6 +30,7 @@ class Action:
 
 
 SEND = Action("Send", "ctrl+s")
+ACCEPT_KEY = "ctrl+o"  # one that no text box uses, since accepting cannot be undone
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ from delibtui.players.exchange import (
 from delibtui.players.faults import Fault, Kind, classify
 from delibtui.players.models import ModelSpec
 from delibtui.players.replies import NotACompletion, parse_reply, read_completion, read_usage
+from delibtui.players.throttle import Throttle
 from delibtui.players.wire import Received, Wire
 
 FIRST_BACKOFF_S = 0.5
@@ -57,12 +58,18 @@ class ModelClient:
     """One for each player, shared by all threads. `notify` is told each piece of news once."""
 
     def __init__(
-        self, spec: ModelSpec, stop: threading.Event, notify: Callable[[str], None]
+        self,
+        spec: ModelSpec,
+        stop: threading.Event,
+        notify: Callable[[str], None],
+        max_in_flight: int | None = None,
     ) -> None:
         self.spec = spec
         self.on_wait: Callable[[Wait], None] | None = None
         self._stop = stop
         self._notify = notify
+        self.may_call: Callable[[], bool] = lambda: True  # asked last thing before each attempt
+        self.throttle = Throttle(stop, max_in_flight)
         self._wire = Wire(spec)
         self._lock = threading.Lock()
         self._dialect = Dialect(spec.reply_mode, spec.token_cap_parameter)
@@ -82,13 +89,17 @@ class ModelClient:
         Raises TransportError, EndpointError or Stopped.
         """
         tally = _Tally(self._completions)
+        first = self._ask(request, record, tally)
+        if isinstance(first, Completion):
+            return first  # nearly every call, and it need not pay for the machinery of retries
+        earlier = [first]
         retrying = Retrying(
             retry=retry_if_result(lambda outcome: self._should_retry(outcome, tally)),
             wait=_wait_s,
             before_sleep=self._announce_wait,
             sleep=self._sleep,
         )
-        outcome = retrying(self._ask, request, record, tally)
+        outcome = retrying(lambda: earlier.pop() if earlier else self._ask(request, record, tally))
         if isinstance(outcome, Fault):
             raise self._give_up(outcome, tally)
         return outcome
@@ -103,11 +114,21 @@ class ModelClient:
     ) -> Completion | Fault:
         """One try, repeated at once for as long as a refusal suggests another form."""
         while True:
-            if self._stop.is_set():
-                raise Stopped
-            dialect = self._dialect
-            tally.attempts += 1
-            outcome = self._attempt(dialect, request, record)
+            ticket = self.throttle.enter()
+            dialect, outcome = self._dialect, None
+            try:
+                if not self.may_call():
+                    raise Stopped
+                tally.attempts += 1
+                outcome = self._attempt(dialect, request, record)
+            finally:
+                fault = outcome if isinstance(outcome, Fault) else None
+                self.throttle.leave(
+                    ticket,
+                    answered=isinstance(outcome, Completion),
+                    limited=fault is not None and fault.kind is Kind.RATE_LIMITED,
+                    pause_s=_asked_wait_s(fault) if fault else 0,
+                )
             if isinstance(outcome, Completion):
                 self._note_completion(request, outcome)
                 return outcome
@@ -247,8 +268,12 @@ def _last_fault(state: RetryCallState) -> Fault:
     return fault
 
 
+def _asked_wait_s(fault: Fault) -> float:
+    return min(fault.retry_after_s or 0, MAX_RETRY_AFTER_S)
+
+
 def _wait_s(state: RetryCallState) -> float:
     backoff_s = min(FIRST_BACKOFF_S * 2.0 ** min(state.attempt_number - 1, 20), MAX_BACKOFF_S)
-    asked_s = min(_last_fault(state).retry_after_s or 0, MAX_RETRY_AFTER_S)
+    asked_s = _asked_wait_s(_last_fault(state))
     # Jitter only lengthens a wait, so that we never come back sooner than the server asked.
     return max(asked_s, backoff_s) * random.uniform(1, 1.3)

@@ -100,8 +100,13 @@ def load_environment() -> dict[str, str]:
     return merged
 
 
-def resolve_model(player: str, config: Config, env: Mapping[str, str]) -> ModelSpec:
-    """Look a player up without calling anything. What is missing is an InputError."""
+def resolve_model(
+    player: str, config: Config, env: Mapping[str, str], *, offline: bool = False
+) -> ModelSpec:
+    """Look a player up without calling anything. What is missing is an InputError.
+
+    `offline` is for a forecast, which needs no URL or key, and gives a spec that cannot be called.
+    """
     if player.startswith("bot:"):
         raise InputError(f"{player!r} is a bot, which needs no endpoint.")
     entry = config.models.get(player, ModelConfig())
@@ -116,7 +121,7 @@ def resolve_model(player: str, config: Config, env: Mapping[str, str]) -> ModelS
     endpoint = config.endpoints.get(name, EndpointConfig())
     suggestion = _suggest_player(player, config)
     try:
-        route = _route(name, endpoint, model, env)
+        route = _Route("http://offline.invalid") if offline else _route(name, endpoint, model, env)
         key_variable, api_key = _read_key(route, name, env)
     except InputError as error:
         # Ollama has models called mistral:7b and the like.

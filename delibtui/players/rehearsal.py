@@ -1,5 +1,7 @@
 """A stand-in for a model that sends nothing: it builds each prompt, and makes up a legal reply."""
 
+import json
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from random import Random
 from typing import Any
@@ -51,7 +53,10 @@ class Rehearsal:
     """A player. `prompts` gathers what a model in its seat would have been sent."""
 
     scaffold: Scaffold
+    text_chars: int = 20
+    steer: Callable[[Turn], Move] = lambda turn: {}  # fields that are not left to chance
     prompts: list[str] = field(default_factory=list)
+    reply_chars: list[int] = field(default_factory=list)
     turn: Turn = field(init=False)
 
     def __call__(self, turn: Turn) -> Move | None:
@@ -66,9 +71,14 @@ class Rehearsal:
         user = prompting.user_prompt(view, self.turn.number, ask, reply)
         self.prompts.append(f"{prompting.system_prompt(view)}\n{user}\n{reply.json_schema()}")
         rng = self.turn.rng(f"rehearsal {step}")
-        for _ in range(MAX_DRAWS):
+        steered = self.steer(self.turn)
+        self.reply_chars.append(0)
+        for draw in range(MAX_DRAWS):
+            # Later draws say less, in case it is the length that is refused.
+            drawn = sample(ask.schema, rng, self.text_chars >> draw // 4 or 1)
+            self.reply_chars[-1] = len(json.dumps(drawn))
             try:
-                return ask.parse(sample(ask.schema, rng))
+                return ask.parse(drawn | steered)
             except IllegalMove:
                 continue
         raise IllegalMove("no legal reply was drawn")

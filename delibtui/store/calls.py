@@ -104,3 +104,22 @@ def read_calls(store: Store, episode_id: str) -> list[tuple[Call, dict[str, Any]
             (Call(*call), json.loads(store.get_text(options_text)) | {"messages": messages})
         )
     return found
+
+
+def spending_after(store: Store, run: str, last_row: int) -> tuple[int, list[Any]]:
+    """The last row, and the player, tokens and cost of the run's calls since an earlier last row.
+
+    Where a server reported no usage, three characters count as a token, which errs high.
+    """
+    with store.transaction():
+        (newest,) = store.rows("SELECT coalesce(max(rowid), 0) FROM calls")[0]
+        calls = store.rows(
+            """SELECT player, coalesce(calls.prompt_tokens, (shared_chars + length(messages_tail)
+                    + coalesce((SELECT length(text) FROM texts WHERE id = system_text), 0)) / 3),
+                coalesce(calls.completion_tokens, length(raw_reply) / 3), calls.cost_usd
+            FROM calls CROSS JOIN episodes ON episodes.id = episode
+            WHERE calls.rowid > ? AND run = ? AND status != 'replaced'
+                AND (calls.error IS NULL OR calls.prompt_tokens IS NOT NULL)""",
+            (last_row, run),
+        )
+    return newest, calls

@@ -117,22 +117,30 @@ def set_status(
 
 def set_aside(store: Store, episode_id: str) -> str:
     """Free an episode's id for a new play. What was paid for stays, under the id returned."""
-    with store.transaction() as db:
-        query = "SELECT count(*) FROM episodes WHERE id GLOB ?"
-        (earlier,) = db.execute(query, (f"{episode_id}~*",)).fetchone()
-        kept_as = f"{episode_id}~{earlier + 1}"
+    with store.transaction():
+        kept_as = spare_id(store, episode_id)
         _rename(store, episode_id, kept_as, "replaced")
         return kept_as
+
+
+def spare_id(store: Store, episode_id: str) -> str:
+    query = "SELECT count(*) FROM episodes WHERE id > ? AND id < ?"
+    return f"{episode_id}~{store.rows(query, (f'{episode_id}~', f'{episode_id}~~'))[0][0] + 1}"
+
+
+def delete_episode(store: Store, episode_id: str) -> None:
+    with store.transaction() as db:
+        for table, column in (("events", "episode"), ("calls", "episode"), ("episodes", "id")):
+            db.execute(f"DELETE FROM {table} WHERE {column} = ?", (episode_id,))
 
 
 def put_back(store: Store, kept_as: str, status: Status) -> None:
     """Undo `set_aside`, unless a new play has had a call answered or has finished."""
     episode_id = kept_as.partition("~")[0]
-    with store.transaction() as db:
+    with store.transaction():
         if (newer := get_episode(store, episode_id)) and (newer.calls or newer.status == "done"):
             return
-        for table, column in (("events", "episode"), ("calls", "episode"), ("episodes", "id")):
-            db.execute(f"DELETE FROM {table} WHERE {column} = ?", (episode_id,))
+        delete_episode(store, episode_id)
         _rename(store, kept_as, episode_id, status)
 
 

@@ -117,3 +117,8 @@ def m003_owners(db: Database) -> None:
 @migrations()
 def m004_imported_logs(db: Database) -> None:
     db.execute("ALTER TABLE episodes ADD COLUMN source TEXT")  # the log that it was imported from
+
+
+@migrations()
+def m005_drafts(db: Database) -> None:
+    db.execute("ALTER TABLE episodes ADD COLUMN draft TEXT")  # JSON: a person's unsent move

@@ -28,13 +28,13 @@ class Job:
 class Cast:
     """Looks each player up once, before anything is paid for."""
 
-    def __init__(self, config: Config, env: Mapping[str, str]) -> None:
-        self.config, self._env = config, env
+    def __init__(self, config: Config, env: Mapping[str, str], *, offline: bool = False) -> None:
+        self.config, self._env, self._offline = config, env, offline
         self.specs: dict[str, ModelSpec] = {}
 
     @classmethod
-    def load(cls, config: Path | None = None) -> "Cast":
-        return cls(load_config(config), load_environment())
+    def load(cls, config: Path | None = None, *, offline: bool = False) -> "Cast":
+        return cls(load_config(config), load_environment(), offline=offline)
 
     def models(
         self, family: AnyFamily, players: Mapping[str, str], judge: str | None = None
@@ -49,7 +49,9 @@ class Cast:
             if is_bot(player):
                 find_bot(family, player)
             elif player not in self.specs and not is_human(player):
-                self.specs[player] = resolve_model(player, self.config, self._env)
+                self.specs[player] = resolve_model(
+                    player, self.config, self._env, offline=self._offline
+                )
         return [self.specs[player] for player in names if player in self.specs]
 
 

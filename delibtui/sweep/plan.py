@@ -88,6 +88,12 @@ def plan_sweep(sweep: Sweep, cast: Cast) -> Plan:
         for arm in arms
         for job in _jobs(run, arm, numbers[arm.dataset.name], sweep.repeats, game_ids, cast)
     ]
+    if sweep.shard:
+        index, parts = sweep.shard
+        if not 0 <= index < parts:
+            raise InputError(f"--shard counts from 0, so {index}/{parts} is not one of its parts.")
+        # Dealt out arm by arm, whatever order the flags came in.
+        jobs = sorted(jobs, key=lambda job: job.arm)[index::parts]
     # Arms advance together, so that a run that is cut short can still be compared game by game.
     jobs.sort(key=lambda job: (job.episode.repeat, job.episode.game))
     return Plan(run, jobs, sweep.command)

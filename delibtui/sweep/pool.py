@@ -6,11 +6,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from queue import SimpleQueue
 
-from delibtui.engine.journal import Diverged
-from delibtui.players.exchange import EndpointError, Stopped, TransportError
+from delibtui.players.exchange import EndpointError, Stopped
 from delibtui.store.claims import Taken
 from delibtui.sweep.job import Job
-from delibtui.sweep.stage import Stage
+from delibtui.sweep.stage import EpisodeFailed, Stage
 
 DEFAULT_WORKERS = 8
 MAX_REPORTED_FAILURES = 5
@@ -116,7 +115,7 @@ class Pool:
         except EndpointError as error:
             self.halted_by = self.halted_by or error
             self.stage.stop.set()
-        except (TransportError, Diverged) as error:
+        except EpisodeFailed as error:
             progress.failed += 1
             if progress.failed <= MAX_REPORTED_FAILURES:
                 self.stage.notify(f"Episode {job.episode.id} failed: {error}")

@@ -9,6 +9,7 @@ from delibtui.players.roster import is_human
 from delibtui.store.claims import Taken
 from delibtui.store.database import Store
 from delibtui.store.episodes import open_run, put_back, set_aside
+from delibtui.sweep.budget import Budget, require_prices
 from delibtui.sweep.job import Cast
 from delibtui.sweep.plan import Plan
 from delibtui.sweep.pool import Pool
@@ -27,9 +28,15 @@ class Runner:
         for job in plan.jobs:
             if any(map(is_human, job.episode.players.values())):
                 raise InputError("A sweep cannot seat a person. Use: delib play DATASET")
+        usd, tokens = self.pace.budget_usd, self.pace.budget_tokens
+        if usd is not None:
+            require_prices(cast.specs)
         self.store = Store(db)
+        self.budget = None
+        if usd is not None or tokens is not None:
+            self.budget = Budget(self.store, plan.run, cast.specs, usd, tokens)
         self.remaining = remaining_work(self.store, plan, self.pace.overwrite)
-        self.stage = Stage(self.store, cast, notify)
+        self.stage = Stage(self.store, cast, notify, self.pace.per_model, self.budget)
         self.progress = self.stage.progress
         self.progress.total = len(plan.jobs)
         self.progress.done = self.progress.resumed = self.remaining.done

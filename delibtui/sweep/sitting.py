@@ -1,5 +1,6 @@
 """A person's game: the episode on one side, and on the other only what their seat may see."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
@@ -89,7 +90,9 @@ class Sitting:
         try:
             self.stage.owner.claim(job.episode.id)
         except Taken as error:
-            raise InputError(f"{error} Leave it there first.") from None
+            raise InputError(
+                f"{error} If you have just left it, a call is still being saved."
+            ) from None
         self.episode = job.episode
         self._job = job
         self._brief = job.family.brief(job.setup, self.seat)
@@ -102,10 +105,16 @@ class Sitting:
     def start(cls, store: Store, cast: Cast, plan: Plan) -> "Sitting":
         """A new episode. Each time a game is played again it is the next repeat."""
         if len(plan.jobs) != 1:
-            raise InputError("A person plays one episode at a time, so give no lists or repeats.")
+            raise InputError(
+                "A person plays one episode at a time, so give no lists or repeats, or put a model "
+                "in that seat with --seat SEAT=PLAYER."
+            )
         (job,) = plan.jobs
         seat_of_person(job)
         remaining_work(store, plan, overwrite=False)
+        earlier = get_episode(store, job.episode.id)
+        if earlier and earlier.parent and earlier.status != "done":
+            return cls(store, cast, job)  # the same fork again, as with any other
         with store.transaction():
             ids = ((n, episode_id(plan.run, job.arm, job.episode.game, n)) for n in count())
             repeat, new_id = next(pair for pair in ids if get_episode(store, pair[1]) is None)
@@ -144,6 +153,17 @@ class Sitting:
     @property
     def aids(self) -> Aids[Any]:
         return self._job.family.aids_type(self.view, list(self._notes))
+
+    @property
+    def draft(self) -> Any:
+        """What was in the form when the person last left."""
+        query = "SELECT draft FROM episodes WHERE id = ?"
+        return json.loads(self.stage.store.rows(query, (self.episode.id,))[0][0] or "null")
+
+    def keep_draft(self, entered: Any) -> None:
+        with self.stage.store.transaction() as db:
+            update = "UPDATE episodes SET draft = ? WHERE id = ? AND status != 'done'"
+            db.execute(update, (json.dumps(entered), self.episode.id))
 
     def work_out(self, figures: Move) -> list[Note]:
         """Run the tools on a person's figures. Both are stored with their next move."""

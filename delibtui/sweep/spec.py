@@ -17,6 +17,7 @@ class Sweep:
     start: int | None = None
     end: int | None = None
     repeats: int = 1
+    shard: tuple[int, int] | None = None  # this part, from 0, of this many
     command: str | None = None  # kept with the run, to reproduce it
 
 
@@ -27,3 +28,5 @@ class Pace:
     overwrite: bool = False
     workers: int | None = None
     per_model: int | None = None
+    budget_usd: float | None = None
+    budget_tokens: int | None = None

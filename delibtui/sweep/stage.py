@@ -1,5 +1,6 @@
 """Plays one job against the store: seats its players, and commits each event and call."""
 
+import sqlite3
 import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -12,7 +13,14 @@ from delibtui.engine.loop import Table
 from delibtui.engine.player import Player, Scaffold, Turn
 from delibtui.engine.script import Consult
 from delibtui.players.client import ModelClient
-from delibtui.players.exchange import Completion, Exchange, Request, TransportError
+from delibtui.players.exchange import (
+    Completion,
+    EndpointError,
+    Exchange,
+    Request,
+    Stopped,
+    TransportError,
+)
 from delibtui.players.model_player import CallKey, ModelPlayer
 from delibtui.players.replies import read_completion
 from delibtui.players.roster import find_bot, find_scaffold, is_bot, is_human
@@ -21,20 +29,34 @@ from delibtui.store.claims import Owner
 from delibtui.store.database import Store
 from delibtui.store.episodes import add_episode, get_episode, set_status
 from delibtui.store.events import append_events, read_events
+from delibtui.sweep.budget import Budget
 from delibtui.sweep.job import Cast, Job, dice_for
 from delibtui.sweep.plan import game_text, prompts_text
 from delibtui.sweep.progress import Progress
 
 REQUEST_FAULTS = (400, 403, 413, 422)
+RUN_ENDING = (Stopped, EndpointError, sqlite3.Error, OSError)
 
 Notify = Callable[[str], None]
+
+
+class EpisodeFailed(Exception):
+    """This episode is stored as an error, and can be resumed. Others can go on."""
 
 
 class Stage:
     """What the episodes of one process share: the store, the clients and the counters."""
 
-    def __init__(self, store: Store, cast: Cast, notify: Notify) -> None:
+    def __init__(
+        self,
+        store: Store,
+        cast: Cast,
+        notify: Notify,
+        per_model: int | None = None,
+        budget: Budget | None = None,
+    ) -> None:
         self.store, self.cast, self.notify = store, cast, notify
+        self.per_model, self.budget = per_model, budget
         self.owner = Owner(store)
         self.stop = threading.Event()
         self.progress = Progress()
@@ -45,10 +67,19 @@ class Stage:
     def client(self, player: str) -> ModelClient:
         with self._lock:
             if player not in self._clients:
-                client = ModelClient(self.cast.specs[player], self.stop, self.notify)
+                client = ModelClient(
+                    self.cast.specs[player], self.stop, self.notify, self.per_model
+                )
+                if self.budget:
+                    client.may_call = partial(self._within, self.budget)
                 client.on_wait = self.progress.count_wait
                 self._clients[player] = client
             return self._clients[player]
+
+    def _within(self, budget: Budget) -> bool:
+        if not budget.allows_a_call():
+            self.stop.set()
+        return not self.stop.is_set()
 
     def close(self) -> None:
         for client in self._clients.values():
@@ -87,11 +118,17 @@ class Stage:
                 table = Table(
                     job.family, job.setup, players, dice, stored, sink, executor, consultant
                 )
+                table.in_person = [s for s, name in episode.players.items() if is_human(name)]
                 events = table.play()
-        except (TransportError, Diverged) as error:
-            set_status(store, episode.id, "error", error=str(error))
+            metrics = job.family.metrics(job.setup, events)
+        except RUN_ENDING:
             raise
-        set_status(store, episode.id, "done", job.family.metrics(job.setup, events))
+        except Exception as error:
+            # A bug in one family or bot must not end the night's other episodes.
+            cause = str(error) if isinstance(error, TransportError | Diverged) else repr(error)
+            set_status(store, episode.id, "error", error=cause)
+            raise EpisodeFailed(cause) from error
+        set_status(store, episode.id, "done", metrics)
 
     def _player(self, job: Job, name: str, log: CallLog) -> Player:
         if is_bot(name):

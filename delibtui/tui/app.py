@@ -97,7 +97,12 @@ class DelibApp(App[None]):
 
     def tell(self, message: str, severity: Any = "information") -> None:
         """Safe from any thread."""
-        self.notify(for_terminal(message), severity=severity, timeout=8, markup=False)
+        self.notify(
+            for_terminal(message),
+            severity=severity,
+            timeout=max(3, len(message) / 15),
+            markup=False,
+        )
 
     def in_background(self, work: Callable[[], None], stop: threading.Event) -> None:
         """Not a Textual worker, which would be dropped at exit along with its paid call."""

@@ -73,8 +73,15 @@ class ForkDialog(Dialog[None]):
         change, seat = self._chosen("change"), self._chosen("seat")
         for widget in self.query(".swap, .say"):
             widget.display = widget.has_class(change)
-        self.query_one("#player", Input).value = self.source.episode.players[seat]
-        self.query_one(TextArea).text = for_terminal(words_of(self.moves.get(seat, {})))
+        silent = change == "say" and seat not in self.moves
+        self.query_one(Notice).tell(f"{seat} did not move in this turn." if silent else "")
+        # Each box follows the seat until something has been typed in it.
+        player, message = self.query_one("#player", Input), self.query_one(TextArea)
+        if player.value in ("", *self.source.episode.players.values()):
+            player.value = self.source.episode.players[seat]
+        said = {mover: for_terminal(words_of(move)) for mover, move in self.moves.items()}
+        if message.text in ("", *said.values()):
+            message.text = said.get(seat, "")
 
     @on(Button.Pressed)
     @on(Input.Submitted)

@@ -24,7 +24,7 @@ from delibtui.engine.schema import (
 )
 from delibtui.players.typed import read_value
 from delibtui.tui.base import label
-from delibtui.tui.pickers import Cells, Hints, Picker, hinted
+from delibtui.tui.pickers import Cells, Hints, Picker, as_typed, hinted
 
 
 class Editor(Vertical):
@@ -81,6 +81,13 @@ class Editor(Vertical):
                 return typed.strip() or None
         return {name: member.value for name, member in self.members.items()}
 
+    def entered(self) -> dict[str, Any]:
+        """Each member as it stands, for another editor to start from. Typed text stays as typed."""
+        return {
+            name: member.control.text if isinstance(member.control, TextArea) else member.value
+            for name, member in self.members.items()
+        }
+
     def legal_so_far(self) -> dict[str, Any]:
         """The members that would be accepted as they stand, for a preview."""
         legal = {}
@@ -97,7 +104,7 @@ class Editor(Vertical):
         elif isinstance(self.control, Cells):
             self.control.fill(value or {})
         elif isinstance(self.control, Input):
-            self.control.value = "" if value is None else number(value)
+            self.control.value = as_typed(value)
         for name, member in self.members.items():
             member.fill((value or {}).get(name))
 
@@ -115,11 +122,11 @@ def _control(kind: Field, hints: Hints, initial: Any) -> Widget:
         case Number():
             span = f"{number(kind.low)} to {number(kind.high)}"
             placeholder = span if kind.default is None else number(kind.default)
-            typed = "" if initial is None else number(initial)
+            typed = as_typed(initial)
             return Input(typed, placeholder=placeholder, compact=True)
         case Choice():
             options = [(hinted(option, hints), option) for option in kind.options]
-            chosen = initial or kind.default
+            chosen = initial if initial in kind.options else kind.default
             return Select(
                 options,
                 value=chosen or Select.NULL,
@@ -128,10 +135,12 @@ def _control(kind: Field, hints: Hints, initial: Any) -> Widget:
                 compact=True,
             )
         case Several(item=Choice() as item):
-            return Picker(item, hints)
+            return Picker(item, hints, initial or ())
         case Table():
             return Cells(kind, hints, initial or {})
     hint = "One a line" if isinstance(kind, Several) else ""
     if isinstance(kind, Several) and isinstance(kind.item, Record):
         hint += f": {' '.join(kind.item.fields)}"
-    return TextArea(placeholder=hint, compact=True, highlight_cursor_line=False)
+    return TextArea(
+        for_terminal(initial or ""), placeholder=hint, compact=True, highlight_cursor_line=False
+    )

@@ -1,6 +1,6 @@
 """Lists that are edited in place. Each is one widget, however many rows it has."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from rich.cells import cell_len
@@ -32,8 +32,8 @@ class Picker(OptionList):
     class Changed(Message):
         """A row was edited."""
 
-    def __init__(self, choice: Choice, hints: Hints) -> None:
-        self.ticked: list[str] = []
+    def __init__(self, choice: Choice, hints: Hints, ticked: Sequence[str] = ()) -> None:
+        self.ticked = list(ticked)
         self._names, self._hints = choice.options, hints
         super().__init__(*map(self._line, self._names), compact=True)
 
@@ -46,6 +46,12 @@ class Picker(OptionList):
     def _changed(self, index: int) -> None:
         self.replace_option_prompt_at_index(index, self._line(self._names[index]))
         self.post_message(self.Changed())
+
+    @property
+    def detail(self) -> str:
+        """The row under the cursor in full, since a narrow list cuts its hint short."""
+        name = self._names[self.highlighted or 0]
+        return f"{name}: {self._hints[name]}" if name in self._hints else ""
 
     def pick(self, name: str) -> None:
         (self.ticked.remove if name in self.ticked else self.ticked.append)(name)
@@ -60,13 +66,13 @@ class Cells(Picker):
 
     def __init__(self, table: Table, hints: Hints, initial: Mapping[str, Any]) -> None:
         self._cell = table.cell
-        self.cells = {name: _typed(value) for name, value in initial.items()}
+        self.cells = {name: as_typed(value) for name, value in initial.items()}
         self._typing_in: str | None = None
         super().__init__(table.keys, hints)
 
     def _mark(self, name: str) -> Text:
-        value = self.cells.get(name, _typed(self._cell.default))
-        plain = value == _typed(self._cell.default)
+        value = self.cells.get(name, as_typed(self._cell.default))
+        plain = value == as_typed(self._cell.default)
         if isinstance(self._cell, Choice):
             mark = label(value or "…")
             width = min(max(map(cell_len, self._cell.options)), MAX_CHOICE_WIDTH)
@@ -81,7 +87,7 @@ class Cells(Picker):
             self.cells[name] = options[(position + by) % len(options)]
 
     def fill(self, values: Mapping[str, Any]) -> None:
-        self.cells = {name: _typed(value) for name, value in values.items()}
+        self.cells = {name: as_typed(value) for name, value in values.items()}
         highlighted = self.highlighted
         self.set_options(map(self._line, self._names)).highlighted = highlighted
 
@@ -107,5 +113,5 @@ class Cells(Picker):
         self._changed(self.highlighted)
 
 
-def _typed(value: Any) -> str:
+def as_typed(value: Any) -> str:
     return number(value) if isinstance(value, int | float) else value or ""

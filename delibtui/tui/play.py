@@ -11,17 +11,18 @@ from textual.events import Key
 from textual.widgets import Button, Footer, Input, OptionList, Select, Static, TextArea
 
 from delibtui.analysis.arms import players_label
-from delibtui.analysis.drawing import prose
+from delibtui.analysis.drawing import Block, prose
 from delibtui.analysis.transcript import Transcript
+from delibtui.engine.board import Lines, Span
 from delibtui.engine.channel import MESSAGE
 from delibtui.engine.events import Move
-from delibtui.engine.journal import Diverged
 from delibtui.engine.player import Turn
 from delibtui.engine.schema import IllegalMove
 from delibtui.engine.script import Action
-from delibtui.players.exchange import EndpointError, Stopped, TransportError
+from delibtui.players.exchange import EndpointError, Stopped
 from delibtui.players.human import make_move, open_fields
 from delibtui.sweep.sitting import Sitting
+from delibtui.sweep.stage import EpisodeFailed
 from delibtui.tui.base import Notice, Page, label
 from delibtui.tui.form import Editor
 from delibtui.tui.lines import LinesView
@@ -66,13 +67,14 @@ class PlayScreen(Page):
         ),
         Binding("ctrl+r", "retry", "Retry", priority=True, tooltip="Try the failed endpoint again"),
         Binding("f1", "app.help", "Help", priority=True),
+        Binding("question_mark", "app.help", "Help", show=False),
         Binding("escape", "leave", "Leave", tooltip="Leave; the game is kept"),
     ]
     GUIDE = """
 # Playing
 Tab moves through the form, and Space ticks a row or goes through its choices. The buttons under \
 the form send your move, and each shows its key. A move that is not allowed is explained there and \
-costs no turn. You can prepare your next move while the others think.
+costs no turn. After your first turn, you can prepare the next while the others think.
 You see only what your seat may know. When the game ends, everything is revealed."""
 
     def __init__(self, sitting: Sitting) -> None:
@@ -112,6 +114,8 @@ You see only what your seat may know. When the game ends, everything is revealed
 
     def on_unmount(self) -> None:
         self.sitting.stage.stop.set()
+        if self.editor:
+            self.sitting.keep_draft(self.editor.entered())
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "retry":
@@ -133,7 +137,7 @@ You see only what your seat may know. When the game ends, everything is revealed
             ended = self.sitting.play(self._await_move)
         except Stopped:
             return
-        except (TransportError, EndpointError, Diverged) as error:
+        except (EpisodeFailed, EndpointError) as error:
             self.call_later(self._failed, str(error))
         else:
             self.call_later(self._ended, ended)
@@ -163,7 +167,8 @@ You see only what your seat may know. When the game ends, everything is revealed
         schema = open_fields(turn.ask)
         if self.editor is None or self.editor.kind != schema:
             form = self.query_one("#form")
-            self.editor = Editor(schema, self.sitting.aids.hints())
+            entered = self.editor.entered() if self.editor else self.sitting.draft
+            self.editor = Editor(schema, self.sitting.aids.hints(), entered)
             await form.remove_children()
             await form.mount(self.editor)
             # Arrow keys that move a piece must not land in a text box.
@@ -203,12 +208,16 @@ You see only what your seat may know. When the game ends, everything is revealed
         self.preview()
 
     @on(Picker.Changed)
+    @on(OptionList.OptionHighlighted)
     @on(Select.Changed)
     @on(Input.Changed)
     def preview(self) -> None:
         aids, editor = self.sitting.aids, self.editor
         draft = editor.legal_so_far() if editor else {}
-        self.board.show(aids.board(draft) or prose(aids.view.brief.text))
+        blocks: list[Block] = [*aids.board(draft)] or prose(aids.view.brief.text)
+        if isinstance(self.focused, Picker) and self.focused.detail:
+            blocks.insert(0, Lines("", [Span(self.focused.detail, "muted")]))
+        self.board.show(blocks)
 
     def on_key(self, event: Key) -> None:
         typing = isinstance(self.focused, TextArea | Input | Select | OptionList)

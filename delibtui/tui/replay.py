@@ -11,9 +11,8 @@ from textual.events import Click
 from textual.widgets import Footer, Static
 
 from delibtui.analysis.escaping import one_line
-from delibtui.analysis.transcript import load_transcript
+from delibtui.analysis.transcript import load_transcript, seat_still_playing
 from delibtui.errors import InputError
-from delibtui.players.roster import is_human
 from delibtui.store.database import Store
 from delibtui.store.episodes import Episode, get_episode
 from delibtui.store.events import read_events
@@ -94,7 +93,7 @@ A game that a person is still playing shows only their seat."""
         self.panes = [EpisodePane(load_transcript(store, episode))]
         live = episode.status == "unfinished"
         self.turn = turn if turn is not None else self.last_turn if live else min(1, self.last_turn)
-        self.seat: str | None = self._person_still_playing()
+        self.seat: str | None = seat_still_playing(self.episode)
         self.steps, self.brief, self.playing = True, False, False
         self.timeline = Timeline()
 
@@ -106,13 +105,9 @@ A game that a person is still playing shows only their seat."""
     def last_turn(self) -> int:
         return max(pane.last_turn for pane in self.panes)
 
-    def _person_still_playing(self) -> str | None:
-        seats = (seat for seat, player in self.episode.players.items() if is_human(player))
-        return None if self.episode.status == "done" else next(seats, None)
-
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("perspective", "compare", "fork", "resume"):
-            return (action == "resume") == bool(self._person_still_playing())
+            return (action == "resume") == bool(seat_still_playing(self.episode))
         return True
 
     def compose(self) -> ComposeResult:

@@ -22,7 +22,7 @@ INTRODUCTION = (
 
 
 class WorksheetDialog(Dialog[None]):
-    AUTO_FOCUS = "Cells"
+    AUTO_FOCUS = ""
     BINDINGS: ClassVar = [
         Binding("ctrl+s", "work_out", "Run the tools", priority=True),
         Binding("ctrl+g", "fill", "Fill in from messages", priority=True),
@@ -35,6 +35,7 @@ class WorksheetDialog(Dialog[None]):
         assert sheet is not None
         self.sitting, self.sheet, self._kept = sitting, sheet, sheet.current
         self.editor = Editor(sheet.schema, {}, sheet.current)
+        self._warned = False
         self.results = LinesView("Tools")
 
     def compose(self) -> ComposeResult:
@@ -45,6 +46,11 @@ class WorksheetDialog(Dialog[None]):
         yield Footer(show_command_palette=False)
         self.results.show([Lines("", [Span(INTRODUCTION, "muted")])])
 
+    def on_mount(self) -> None:
+        # Automatic focus would centre the first list, and scroll its heading away.
+        for cells in self.query("Cells")[:1]:
+            cells.focus(scroll_visible=False)
+
     async def action_fill(self) -> None:
         self.editor.fill(self.sheet.from_messages)
         await self.action_work_out()
@@ -53,8 +59,12 @@ class WorksheetDialog(Dialog[None]):
         try:
             figures = self.sheet.schema.parse(self.editor.value)
         except IllegalMove as error:
-            self.results.show([Lines("", [Span(f"✗ {error}", "bad")])], 0)
+            self.results.show(
+                [Lines("", [Span(f"✗ {error}", "bad"), "Mend it, or Esc to discard."])], 0
+            )
+            self._warned = True
             return False
+        self._warned = False
         if figures != self._kept or not only_if_changed:
             self._kept = figures
             belief, *tools = await asyncio.to_thread(self.sitting.work_out, figures)
@@ -62,5 +72,6 @@ class WorksheetDialog(Dialog[None]):
         return True
 
     async def action_keep(self) -> None:
-        if await self.action_work_out(only_if_changed=True):
+        warned = self._warned
+        if await self.action_work_out(only_if_changed=True) or warned:
             self.dismiss(None)

@@ -6,9 +6,9 @@ from typing import Any, ClassVar, TypeVar
 
 from delibtui.engine.board import Panel, Plot, Series
 from delibtui.engine.dice import Dice
-from delibtui.engine.events import Brief, Event, Metrics
+from delibtui.engine.events import Brief, Event, Metrics, Move
 from delibtui.engine.family import Family, Setup, TurnMetrics
-from delibtui.engine.player import Player, Scaffold
+from delibtui.engine.player import Player, Scaffold, Turn
 from delibtui.engine.schema import Field
 from delibtui.engine.script import Script
 from delibtui.errors import InputError
@@ -109,6 +109,10 @@ class DeliberationFamily(Family[GameT, SettingsT]):
             self.leader(game),
             dice,
         ).play()
+
+    def steer(self, turn: Turn, lingers: bool) -> Move:
+        catalog = turn.view.brief.facts.catalog
+        return {ACCEPT: not lingers, PROPOSAL: catalog.decision(tuple(catalog.needs)[:1])}
 
     def score(self, setup: Setup[GameT, SettingsT], events: Sequence[Event]) -> Metrics:
         result = events[-1].data

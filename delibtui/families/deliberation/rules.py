@@ -14,7 +14,7 @@ from delibtui.engine.dice import Dice
 from delibtui.engine.events import Move
 from delibtui.engine.prompts import Prompts, quote
 from delibtui.engine.schema import Field, Flag, Record, Text
-from delibtui.engine.script import Action, Ask, Outcome, Passage, Script, Tell
+from delibtui.engine.script import ACCEPT_KEY, Action, Ask, Outcome, Passage, Script, Tell
 from delibtui.engine.speech import EXPLANATION
 from delibtui.families.deliberation.packing import Plan
 from delibtui.families.deliberation.settings import CENTRAL_SEAT, DeliberationSettings
@@ -25,7 +25,7 @@ ACCEPT = "accept"
 PROPOSE = Action("Propose", "ctrl+s")
 ANSWERS = (
     Action("Reject, propose mine", "ctrl+s", {ACCEPT: False}),
-    Action("Accept", "ctrl+y", {ACCEPT: True}, ignores=(PROPOSAL, EXPLANATION)),
+    Action("Accept", ACCEPT_KEY, {ACCEPT: True}, ignores=(PROPOSAL, EXPLANATION)),
 )
 
 

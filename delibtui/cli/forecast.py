@@ -1,0 +1,49 @@
+"""What `delib run --dry-run` prints."""
+
+from pathlib import Path
+
+from delibtui.analysis.arms import Arm
+from delibtui.analysis.sheets import Sheet
+from delibtui.analysis.stats import arm_labels, compact, dollars
+from delibtui.cli.output import print_sheets
+from delibtui.store.database import Store
+from delibtui.sweep.forecast import Forecast, forecast
+from delibtui.sweep.job import Cast
+from delibtui.sweep.plan import Plan
+from delibtui.sweep.resume import remaining_work
+
+METHOD = (
+    "Nothing was sent. Low is the shortest game with brief replies and cached prompts; high is the "
+    "longest with wordy ones and no cache. Bad replies and hidden thinking cost more."
+)
+
+
+def print_forecast(plan: Plan, cast: Cast, db: Path | None, overwrite: bool) -> None:
+    with Store(db, create=False) as store:
+        remaining = remaining_work(store, plan, overwrite)
+    arms = forecast(remaining.jobs, cast.specs)
+    total = Forecast(remaining.jobs)
+    for arm in arms:
+        total.low.add(arm.low)
+        total.high.add(arm.high)
+    firsts = [arm.jobs[0].episode for arm in arms]
+    labels = arm_labels([Arm(e.run, e.dataset, e.family, e.lineup, e.condition) for e in firsts])
+    rows = [
+        [f"{first.dataset} {label}", *_figures(arm)]
+        for first, label, arm in zip(firsts, labels, arms, strict=True)
+    ]
+    earlier = f", and {remaining.done} already done" if remaining.done else ""
+    title = f"Run {plan.run}: {len(remaining.jobs)} episodes to play{earlier}"
+    columns = ["arm", "episodes", "calls", "prompt tokens", "completion tokens", "cost"]
+    print_sheets([Sheet(title, columns, [*rows, ["total", *_figures(total)]], notes=[METHOD])])
+
+
+def _figures(arm: Forecast) -> list[str]:
+    low, high = arm.low, arm.high
+    spans = [
+        (f"{low.calls:.0f}", f"{high.calls:.0f}"),
+        (compact(low.prompt_tokens), compact(high.prompt_tokens)),
+        (compact(low.completion_tokens), compact(high.completion_tokens)),
+        (dollars(low.cost_usd), dollars(high.cost_usd)),
+    ]
+    return [str(len(arm.jobs)), *(a if a == b else f"{a} to {b}" for a, b in spans)]

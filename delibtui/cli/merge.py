@@ -1,0 +1,43 @@
+"""`delib merge`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from delibtui.cli.options import Db
+from delibtui.errors import InputError
+
+
+def merge(
+    sources: Annotated[
+        list[Path], Argument(metavar="DB", help="Databases to read, such as shards.")
+    ],
+    db: Db = None,
+) -> None:
+    """Join other databases into this one. Doing it again changes nothing."""
+    from contextlib import ExitStack
+
+    from delibtui.cli.output import say, warn
+    from delibtui.store import merge as merging
+    from delibtui.store.database import Store, database_path
+
+    for path in sources:
+        if not path.is_file():
+            raise InputError(f"{path} is not a file.")
+    others = [path for path in sources if path.resolve() != database_path(db).resolve()]
+    with ExitStack() as stack:
+        opened = [stack.enter_context(Store(path, create=False)) for path in others]
+        for source in opened:
+            source.db.begin()  # one snapshot, should a sweep still be writing to it
+        target = stack.enter_context(Store(db))
+        counts = merging.merge(target, opened)
+    say(
+        f"Merged into {target.path}: {counts['added']} episodes added, {counts['updated']} brought "
+        f"up to date, {counts['known']} already there."
+    )
+    if counts["duplicate"]:
+        warn(
+            f"{counts['duplicate']} episodes had been played twice. The earlier finished play "
+            "counts, and the other is kept as EPISODE~N."
+        )

@@ -1,0 +1,108 @@
+"""What a sweep would cost, from rehearsals of its shortest and longest games. Nothing is sent."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from delibtui.engine.events import Move
+from delibtui.engine.loop import Table
+from delibtui.engine.player import Player, Turn, direct
+from delibtui.engine.script import Consult
+from delibtui.engine.speech import NOBODY, TO, listeners
+from delibtui.players.exchange import Usage
+from delibtui.players.models import ModelSpec
+from delibtui.players.rehearsal import Rehearsal
+from delibtui.players.roster import find_scaffold, is_bot
+from delibtui.store.calls import shared_prefix_length
+from delibtui.sweep.job import Job, dice_for
+
+GAMES_REHEARSED = 4  # of each table size in each arm
+
+
+@dataclass(frozen=True)
+class Manner:
+    """How a model is imagined to behave at one end of the range."""
+
+    lingers: bool
+    text_chars: int
+    reasoning_chars: int
+    chars_per_token: float
+
+
+BRISK = Manner(lingers=False, text_chars=40, reasoning_chars=80, chars_per_token=4.5)
+WORDY = Manner(lingers=True, text_chars=800, reasoning_chars=2500, chars_per_token=3)
+
+
+@dataclass
+class Bill:
+    calls: float = 0
+    prompt_tokens: float = 0
+    completion_tokens: float = 0
+    cost_usd: float | None = 0
+
+    def add(self, other: "Bill", times: float = 1) -> None:
+        self.calls += times * other.calls
+        self.prompt_tokens += times * other.prompt_tokens
+        self.completion_tokens += times * other.completion_tokens
+        known = self.cost_usd is not None and other.cost_usd is not None
+        self.cost_usd = (self.cost_usd or 0) + times * (other.cost_usd or 0) if known else None
+
+
+@dataclass
+class Forecast:
+    jobs: list[Job] = field(default_factory=list)
+    low: Bill = field(default_factory=Bill)
+    high: Bill = field(default_factory=Bill)
+
+
+def forecast(jobs: Sequence[Job], specs: Mapping[str, ModelSpec]) -> list[Forecast]:
+    """One for each arm."""
+    tables: dict[tuple[str, int], list[Job]] = {}
+    for job in jobs:
+        tables.setdefault((job.arm, len(job.episode.players)), []).append(job)
+    arms: dict[str, Forecast] = {}
+    for (arm, _), alike in tables.items():
+        total = arms.setdefault(arm, Forecast())
+        total.jobs += alike
+        sample = alike[:: -(-len(alike) // GAMES_REHEARSED)] if alike[0].episode.models else []
+        for job in sample:
+            total.low.add(_rehearse(job, specs, BRISK), len(alike) / len(sample))
+            total.high.add(_rehearse(job, specs, WORDY), len(alike) / len(sample))
+    return list(arms.values())
+
+
+def _rehearse(job: Job, specs: Mapping[str, ModelSpec], manner: Manner) -> Bill:
+    family, episode, settings = job.family, job.episode, job.setup.settings
+    stand_ins: list[tuple[str, Rehearsal]] = []
+
+    def steer(turn: Turn) -> Move:
+        heard_by = listeners(turn) if manner.lingers else ()
+        return {TO: next(iter(heard_by), NOBODY)} | family.steer(turn, manner.lingers)
+
+    def seated(name: str) -> Player:
+        """A bot's seat is steered too, since how long it plays depends on the models."""
+        scaffold = direct if is_bot(name) else find_scaffold(family, settings.scaffold)
+        actor = Rehearsal(scaffold, manner.text_chars, steer)
+        if not is_bot(name):
+            stand_ins.append((name, actor))
+        return actor
+
+    def consult(question: Consult, turn: Turn) -> Move | None:
+        name = episode.players[question.seat] if question.seat else settings.judge_player()
+        if name is None or name not in episode.models:
+            return None
+        stand_ins.append((name, actor := Rehearsal(direct)))
+        return actor(turn)
+
+    players = {seat: seated(name) for seat, name in episode.players.items()}
+    Table(family, job.setup, players, dice_for(episode), consultant=consult).play()
+    bill = Bill()
+    for name, actor in stand_ins:
+        previous = ""
+        for prompt, reply_chars in zip(actor.prompts, actor.reply_chars, strict=True):
+            cached = 0 if manner.lingers else shared_prefix_length(previous, prompt)
+            chars = (len(prompt), reply_chars + manner.reasoning_chars, cached)
+            sent, received, reused = (round(count / manner.chars_per_token) for count in chars)
+            received = min(received, episode.models[name]["max_tokens"])
+            bill.add(Bill(1, sent, received, specs[name].cost_usd(Usage(sent, received, reused))))
+            previous = prompt
+    return bill
