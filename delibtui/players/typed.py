@@ -16,7 +16,7 @@ def format_hint(kind: Field) -> str:
         case Table():
             return f" ({kind.keys.noun}=value pairs)"
         case Record():
-            return f" (KEY=VALUE pairs of {kind.sketch()})"
+            return f" (values in order, or KEY=VALUE pairs, of {kind.sketch()})"
     return ""
 
 
@@ -45,7 +45,8 @@ def read_value(kind: Field, line: str) -> Any:
             if line in numbered and not any(option.isdecimal() for option in kind.options):
                 return numbered[line]
         case Several(item=Record() as item):
-            rows = [row.split() for row in line.split(";") if row.strip()]
+            last = len(item.fields) - 1  # takes the rest of the row, so that no word is dropped
+            rows = [row.strip().split(maxsplit=last) for row in line.split(";") if row.strip()]
             return [dict(zip(item.fields, row, strict=False)) for row in rows]
         case Several():
             whole = kind.item.options if isinstance(kind.item, Choice) else ()
@@ -53,5 +54,7 @@ def read_value(kind: Field, line: str) -> Any:
         case Table():
             return {read_value(kind.keys, k): read_value(kind.cell, v) for k, v in read_pairs(line)}
         case Record():
+            if "=" not in line and "->" not in line and len(_items(line)) == len(kind.fields):
+                return dict(zip(kind.fields, _items(line), strict=True))
             return dict(read_pairs(line))
     return kind.default if not line and kind.default is not None else line
