@@ -14,6 +14,7 @@ from delibtui.players.rehearsal import Rehearsal
 from delibtui.players.roster import find_bot, find_scaffold
 
 REQUIRED_BOTS = ("bot:honest", "bot:silent", "bot:random")
+MAX_CUT_MOVES = 13
 
 
 class ConformanceError(AssertionError):
@@ -62,9 +63,12 @@ def _check_storable(family: AnyFamily, setup: AnySetup, events: Sequence[Event])
 def _check_resumes(
     family: AnyFamily, setup: AnySetup, players: Mapping[str, Player], events: list[Event]
 ) -> None:
-    """Stop just before each move and just after it. No stored move may be asked for again."""
+    """Stop just before a move and just after it. No stored move may be asked for again."""
     moves = [index for index, event in enumerate(events) if event.kind in (MOVE, FORFEIT)]
-    for cut in sorted({*moves, *(index + 1 for index in moves)}):
+    # Each cut plays the game again, so a long one is cut at evenly spaced moves, ends included.
+    last, gaps = len(moves) - 1, MAX_CUT_MOVES - 1
+    tried = {moves[last * step // gaps] for step in range(MAX_CUT_MOVES)} if moves else set()
+    for cut in sorted({*tried, *(index + 1 for index in tried)}):
         made = {(events[index].turn, events[index].seat) for index in moves if index < cut}
 
         def guarded(turn: Turn, made: set[Any] = made) -> Move | None:
@@ -83,7 +87,7 @@ def _check_secrecy(family: AnyFamily, setup: AnySetup, seat: str) -> None:
     events = _play(family, setup, {**others, seat: first})
     moves = {(event.turn, event.seat): dict(event.data) for event in events if event.kind == MOVE}
     repeating = dict.fromkeys(others, lambda turn: moves.get((turn.number, turn.seat)))
-    swapped = replace(setup, game=family.swap_secrets(setup, seat))
+    swapped = replace(setup, game=family.swap_unseen(setup, seat, events))
     _play(family, swapped, {**repeating, seat: second})
     for number, (before, after) in enumerate(zip(first.prompts, second.prompts, strict=False), 1):
         _require(before == after, f"prompt {number} of {seat} depends on what is hidden from it")

@@ -109,6 +109,12 @@ class Family(ABC, Generic[GameT, SettingsT]):
     def describe(self, game: GameT) -> str:
         """The whole game for a person to read, secrets included."""
 
+    def swap_unseen(
+        self, setup: Setup[GameT, SettingsT], seat: str, events: Sequence[Event]
+    ) -> GameT:
+        """`swap_secrets` after these events, for a game in which play uncovers secrets."""
+        return self.swap_secrets(setup, seat)
+
     def verify(self, setup: Setup[GameT, SettingsT]) -> None:
         """Raise InputError if this game cannot be played under these settings."""
 
