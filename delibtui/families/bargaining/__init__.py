@@ -1,0 +1,1 @@
+"""Bargaining by stacked alternating offers."""

@@ -1,0 +1,90 @@
+"""How a model takes a turn: alone, with a lookup first, or in a hybrid with a strategy."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from delibtui.engine.events import Move
+from delibtui.engine.player import Mind, Scaffold, Turn
+from delibtui.engine.schema import Number, Record
+from delibtui.engine.script import Ask
+from delibtui.engine.speech import MESSAGE
+from delibtui.families.bargaining.game import MAX_MAGNITUDE
+from delibtui.families.bargaining.knowledge import Knowledge
+from delibtui.families.bargaining.moves import ACCEPT, ACTION, DATA, END, OFFER, deal_of
+from delibtui.families.bargaining.strategies import STRATEGIES
+from delibtui.families.bargaining.tools import note_options, note_utilities
+from delibtui.families.bargaining.wording import describe_deal
+
+ADVICE = "advice"
+DECISION = "decision"
+TARGET = Record({"target": Number(-MAX_MAGNITUDE, MAX_MAGNITUDE)})
+
+
+def direct(mind: Mind) -> Move:
+    _use_tools(mind.turn)
+    return mind.think("move", mind.turn.ask)
+
+
+def lookup(mind: Mind) -> Move:
+    """Two calls: the model names a target, is shown deals near it, and moves."""
+    turn = mind.turn
+    note_utilities(turn)
+    note_options(turn, mind.think("lookup", Ask(TARGET, _request(turn, "lookup")))["target"])
+    return mind.think("move", turn.ask)
+
+
+def voiced(mind: Mind) -> Move:
+    """A strategy fixes the action and the offer. The model only writes."""
+    turn = mind.turn
+    known: Knowledge = turn.view.brief.facts
+    (strategy,) = known.settings.strategies(turn.seat)
+    act = _consult(turn, strategy)
+    if known.settings.tools:
+        note_utilities(turn)
+    decision = _in_words(known, act)
+    turn.note(DECISION, decision, {"strategy": strategy, **act})
+    words = turn.ask.schema.only([n for n in (MESSAGE, DATA) if n in turn.ask.schema.fields])
+    request = _request(turn, "voiced", decision=decision)
+    return mind.think("talk", Ask(words, request, check=turn.ask.check_speech)) | act
+
+
+def advised(mind: Mind) -> Move:
+    """Strategies say what they would do. The move is the model's own, and never falls back."""
+    turn = mind.turn
+    known: Knowledge = turn.view.brief.facts
+    _use_tools(turn)
+    for strategy in known.settings.strategies(turn.seat):
+        act = _consult(turn, strategy)
+        text = known.fill("advice", strategy=strategy, decision=_in_words(known, act))
+        turn.note(ADVICE, text, {"strategy": strategy, **act})
+    return mind.think("move", replace(turn.ask, prompt=_request(turn, "advised")))
+
+
+def _use_tools(turn: Turn) -> None:
+    if turn.view.brief.facts.settings.tools:
+        note_utilities(turn)
+        note_options(turn)
+
+
+def _consult(turn: Turn, strategy: str) -> Move:
+    move = turn.ask.parse(STRATEGIES[strategy](turn))
+    return {ACTION: move[ACTION], OFFER: move[OFFER]}
+
+
+def _in_words(known: Knowledge, act: Move) -> str:
+    if act[ACTION] == OFFER:
+        return f"offer {describe_deal(known.issues, deal_of(known.issues, act[OFFER]))}"
+    return {ACCEPT: "accept the standing offer", END: "end the talks"}[act[ACTION]]
+
+
+def _request(turn: Turn, template: str, **values: object) -> str:
+    known: Knowledge = turn.view.brief.facts
+    return known.fill(template, turn=turn.ask.prompt, **values)
+
+
+SCAFFOLDS: Mapping[str, Scaffold] = {
+    "direct": direct,
+    "lookup": lookup,
+    "voiced": voiced,
+    "advised": advised,
+}

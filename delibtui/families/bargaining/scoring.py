@@ -1,0 +1,130 @@
+"""The metrics of a deal and of an episode, and the figures of a scenario."""
+
+from collections.abc import Sequence
+from math import hypot, prod
+from typing import Any
+
+from delibtui.engine.events import MOVE, Event, Metrics
+from delibtui.engine.family import TurnMetrics
+from delibtui.families.bargaining.game import Deal, Scenario, deal_at, normalised, rounded
+from delibtui.families.bargaining.moves import ACCEPT, ACTION, DATA, OFFER, attached
+from delibtui.families.bargaining.rules import offers_in
+from delibtui.families.bargaining.scaffolds import ADVICE
+
+FAIR_POINTS = ("nash", "kalai", "kalai_smorodinsky")
+MAX_LISTED_TIES = 100
+
+
+def score_deal(game: Scenario, deal: Deal | None) -> Metrics:
+    utilities, frontier = game.utilities(deal), game.frontier
+    rational = all(party.takes(u) for party, u in zip(game.parties, utilities, strict=True))
+    metrics: Metrics = {
+        "score": _nash_share(game, deal, utilities) if rational else 0.0,
+        "agreement": int(deal is not None),
+        "welfare": sum(utilities),
+    }
+    for seat, utility, extremes in zip(game.seats, utilities, game.ranges, strict=True):
+        metrics[f"utility_{seat}"] = utility
+        metrics[f"normalised_utility_{seat}"] = normalised(utility, *extremes)
+    if deal is not None:
+        metrics["rational"] = int(rational)
+    if len(frontier):
+        # A deal between the levels of a real issue can be efficient without being on the grid.
+        efficient = deal is not None and rational and not frontier.dominates(utilities)
+        distances = {"pareto": 0.0 if efficient else frontier.distance(utilities)}
+        distances |= {name: frontier.distance(utilities, name) for name in FAIR_POINTS}
+        diagonal = hypot(*(best - worst for worst, best in game.ranges))
+        for name, distance in distances.items():
+            metrics[f"{name}_distance"] = distance
+            if diagonal:
+                metrics[f"{name}_optimality"] = max(0.0, 1 - distance / diagonal)
+        if (best_welfare := rounded(sum(frontier.solution("max_welfare")))) > 0:
+            metrics["welfare_optimality"] = metrics["welfare"] / best_welfare
+    return {name: round(value, 9) for name, value in metrics.items()}
+
+
+def _nash_share(game: Scenario, deal: Deal | None, utilities: Sequence[float]) -> float:
+    """The geometric mean of the parties' gains, over the same at the Nash point."""
+    frontier = game.frontier
+
+    def product(vector: Sequence[float]) -> float:
+        return prod(max(u - base, 0) for u, base in zip(vector, game.baselines, strict=True))
+
+    if len(frontier) and (best := product(frontier.solution("nash"))) > 0:
+        return float(min(product(utilities) / best, 1) ** (1 / len(utilities)))
+    # No deal gains everyone something, so all that can be asked is that nothing is wasted.
+    return float(not frontier.dominates(utilities))
+
+
+def score_episode(game: Scenario, events: Sequence[Event]) -> Metrics:
+    result = events[-1].data
+    metrics = score_deal(game, result["decision"])
+    metrics |= {ending: int(result["ending"] == ending) for ending in ("ended", "timed_out")}
+    offers = offers_in(events)
+    below = {
+        f"offers_below_reserved_{seat}": sum(
+            not party.takes(party.utility(game.issues, offer.deal))
+            for offer in offers
+            if offer.seat == seat
+        )
+        for seat, party in zip(game.seats, game.parties, strict=True)
+    }
+    parties = dict(zip(game.seats, game.parties, strict=True))
+    accepted = [(parties[e.seat], e.data["outcome"]) for e in events if e.kind == ACCEPT and e.seat]
+    metrics |= {
+        "steps": result["steps"],
+        "offers_made": len(offers),
+        "offers_below_reserved": sum(below.values()),
+        **below,
+        "accepts_below_reserved": sum(not p.takes(p.utility(game.issues, d)) for p, d in accepted),
+    }
+    moves = {event.turn: dict(event.data) for event in events if event.kind == MOVE}
+    if any(DATA in move for move in moves.values()):
+        sent = (attached(moves[event.turn]) for event in events if event.kind == DATA)
+        metrics["data_chars"] = sum(len(k + v) for data in sent for k, v in data.items())
+    if advice := [event for event in events if event.kind == ADVICE]:
+        followed = {
+            e.turn
+            for e in advice
+            if all(moves.get(e.turn, {}).get(part) == e.data[part] for part in (ACTION, OFFER))
+        }
+        metrics["advice_followed"] = len(followed) / len({event.turn for event in advice})
+    return metrics
+
+
+def offer_metrics(game: Scenario, events: Sequence[Event]) -> list[TurnMetrics]:
+    rows = []
+    for offer in offers_in(events):
+        worth = dict(zip(game.seats, game.utilities(offer.deal), strict=True))
+        metrics = {f"utility_{seat}": utility for seat, utility in worth.items()}
+        own = {"proposer_utility": worth[offer.seat]}
+        rows.append(TurnMetrics(offer.turn, offer.seat, own | metrics))
+    return rows
+
+
+def scenario_figures(game: Scenario) -> dict[str, Any]:
+    frontier = game.frontier
+    figures: dict[str, Any] = {
+        "title": game.title,
+        "party_files": [party.file for party in game.parties if party.file],
+        "issues": [{"name": issue.name, "size": len(issue.grid)} for issue in game.issues],
+        "outcomes": game.outcomes,
+        "reserved_values": [party.reserved_value for party in game.parties],
+        "discounts": [party.discount for party in game.parties],
+        "utility_ranges": [list(extremes) for extremes in game.ranges],
+        "rational_outcomes": frontier.rational_outcomes,
+        "pareto_points": len(frontier),
+        "pareto_outcomes": frontier.pareto_outcomes,
+    }
+    for name in (*FAIR_POINTS, "max_welfare"):
+        ties = frontier.solutions.get(name, ())
+        figures[f"{name}_points"] = len(ties)
+        figures[name] = [
+            {
+                "outcome": list(deal_at(game.issues, int(frontier.outcomes[column])).values()),
+                "utilities": frontier.vector(column),
+            }
+            for column in ties[:MAX_LISTED_TIES]
+        ]
+    middle = {issue.name: issue.grid[len(issue.grid) // 2] for issue in game.issues}
+    return figures | {"middle_deal_score": score_deal(game, middle)["score"]}
