@@ -31,7 +31,7 @@ def test_playthrough_and_first_prompt_match_the_record(name):
     record = ROOT / "tests" / "golden" / f"{name}.txt"
     if os.environ.get("UPDATE_GOLDEN"):
         record.write_text("\n".join(lines) + "\n", encoding="utf-8")
-    assert lines == record.read_text(encoding="utf-8").splitlines()
+    assert "\n".join(lines).splitlines() == record.read_text(encoding="utf-8").splitlines()
 
 
 @pytest.mark.parametrize("name", family_names())
