@@ -1,0 +1,66 @@
+"""Reading an answer, and scoring it as HotpotQA does."""
+
+import re
+import string
+from collections import Counter
+from typing import Any
+
+from delibtui.engine.events import Metrics
+from delibtui.engine.schema import Text
+
+MAX_ANSWER_CHARS = 1000
+# The last is how our own request sketches a text field.
+PLACEHOLDERS = {"answer", "answer:", "the answer", "final answer", "<text>"}
+ALL_OR_NOTHING = (["yes"], ["no"], ["noanswer"])
+TAGGED = re.compile(r"<A>((?:(?!<A>).)*?)</A>", re.DOTALL | re.IGNORECASE)
+# With a single backslash, JSON reads the starts of \boxed and \text as a backspace and a tab.
+BOXED = re.compile(r"(?:\\b|\x08)oxed\{((?:[^{}]|\{[^{}]*\})*)\}")
+LATEX_TEXT = re.compile(r"(?:\\t|\t)ext(?:bf|it|rm)?\{([^{}]*)\}")
+WITHOUT_PUNCTUATION = str.maketrans("", "", string.punctuation)
+
+
+class AnswerText(Text):
+    def parse(self, value: Any) -> str:
+        """A year or a count may come as a JSON number, which is no cause to pay for a retry."""
+        return super().parse(str(value) if type(value) is int else value)
+
+
+ANSWER_FIELD = AnswerText(MAX_ANSWER_CHARS, default="", help="Your final answer; it ends the game")
+
+
+def read_answer(written: str) -> str:
+    """The answer in a move's `answer` field, or "" if it holds none."""
+    tagged = TAGGED.findall(written)
+    if meant := [span for span in tagged if not _is_placeholder(span)]:
+        return _trimmed(meant[-1])
+    if boxed := BOXED.search(written):
+        written = LATEX_TEXT.sub(r"\1", boxed[1])
+    elif tagged:
+        return ""
+    return "" if _is_placeholder(written) else _trimmed(written)
+
+
+def _trimmed(text: str) -> str:
+    return " ".join(text.split()).removesuffix(".").strip()
+
+
+def _is_placeholder(text: str) -> bool:
+    return _trimmed(text).lower() in PLACEHOLDERS
+
+
+def scored_words(text: str) -> list[str]:
+    return re.sub(r"\b(?:a|an|the)\b", " ", text.lower().translate(WITHOUT_PUNCTUATION)).split()
+
+
+def token_f1(given: list[str], right: list[str]) -> float:
+    if given != right and (given in ALL_OR_NOTHING or right in ALL_OR_NOTHING):
+        return 0.0
+    shared = (Counter(given) & Counter(right)).total()
+    return 2 * shared / (len(given) + len(right)) if shared else 0.0
+
+
+def score_answer(answer: str, truth: str) -> Metrics:
+    given, right = scored_words(answer), scored_words(truth)
+    f1 = token_f1(given, right)
+    exact = bool(answer) and given == right
+    return {"score": f1, "f1": f1, "exact_match": int(exact), "answered": int(bool(answer))}

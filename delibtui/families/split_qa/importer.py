@@ -1,0 +1,131 @@
+"""Files of HotpotQA or MASBench records: a JSON list, or one record a line."""
+
+import heapq
+import json
+import re
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from pydantic import Field, ValidationError
+
+from delibtui.engine.model import Strict, refuse_repeated_keys
+from delibtui.errors import InputError, InputWarning, explain
+from delibtui.families.split_qa.game import SplitQuestion
+from delibtui.families.split_qa.records import read_record
+
+MAX_WHOLE_BYTES = 100 * 2**20
+MAX_SAMPLED_BYTES = 1024 * 2**20
+MAX_LIMIT = 20_000  # more would make a dataset file too large to open
+SNIFFED_BYTES = 2**17
+MAX_NAMED_RECORDS = 25
+BLANK = re.compile(r"\s*")
+
+
+class Options(Strict):
+    limit: int | None = Field(None, ge=1, le=MAX_LIMIT)
+    seed: int = 0
+    level: str | None = None
+    type: str | None = None
+
+    def admits(self, game: SplitQuestion) -> bool:
+        return self.level in (None, game.level) and self.type in (None, game.type)
+
+
+def import_games(path: Path, given: Mapping[str, str]) -> dict[int, SplitQuestion] | None:
+    if not path.is_file() or not _holds_questions(path):
+        return None
+    try:
+        options = Options.model_validate(dict(given))
+    except ValidationError as error:
+        raise InputError(f"Bad split-qa import option: {explain(error)}") from None
+    skipped: list[str] = []
+    games: Iterable[tuple[int, SplitQuestion]]
+    games = enumerate(filter(options.admits, _games(path, options, skipped)))
+    if options.limit:
+        # A random rank for each game samples without replacement, and holds only the sample.
+        rng = Random(options.seed)
+        games = sorted(heapq.nsmallest(options.limit, games, key=lambda _: rng.random()))
+    kept = [game for _, game in games]
+    listing = "".join(f"\n  {line}" for line in skipped[:MAX_NAMED_RECORDS])
+    if len(skipped) > MAX_NAMED_RECORDS:
+        listing += f"\n  and {len(skipped) - MAX_NAMED_RECORDS:,} more"
+    if not kept:
+        wanted = "".join(f" with {key}={given[key]}" for key in ("level", "type") if key in given)
+        raise InputError(f"{path} has no usable question{wanted}.{listing}")
+    if skipped:
+        message = f"Skipped {len(skipped):,} of the records in {path}:{listing}"
+        warnings.warn(message, InputWarning, stacklevel=2)
+    return dict(enumerate(kept))
+
+
+def _holds_questions(path: Path) -> bool:
+    """Judged by its start, since every file that anyone imports is offered here."""
+    try:
+        with path.open("rb") as file:
+            head = file.read(SNIFFED_BYTES).decode("utf-8-sig", "replace").lstrip()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    keys = set(re.findall(r'"(question|context|supporting_facts|games)"\s*:', head))
+    if not head.startswith(("[", "{")) or "games" in keys:  # a dataset of ours has games
+        return False
+    return "question" in keys and len(keys) > 1
+
+
+def _games(path: Path, options: Options, skipped: list[str]) -> Iterator[SplitQuestion]:
+    for number, record in enumerate(_records(path, options), 1):
+        try:
+            yield read_record(record, options.seed)
+        except ValueError as error:
+            reason = explain(error) if isinstance(error, ValidationError) else str(error)
+            skipped.append(f"record {number}{_label(record)}: {reason}")
+
+
+def _label(record: Any) -> str:
+    for key in ("_id", "id", "question"):
+        if isinstance(record, dict) and record.get(key) is not None:
+            return f" ({key} {str(record[key])[:80]!r})"
+    return ""
+
+
+def _records(path: Path, options: Options) -> Iterator[Any]:
+    size = path.stat().st_size
+    if size > MAX_SAMPLED_BYTES:
+        raise InputError(f"{path} is over the limit of {MAX_SAMPLED_BYTES >> 20} MB. Split it.")
+    if size > MAX_WHOLE_BYTES and not options.limit:
+        raise InputError(
+            f"{path} is over the {MAX_WHOLE_BYTES >> 20} MB that can be imported whole. "
+            "Take a random part of it, such as with --set limit=1000."
+        )
+    try:
+        yield from _one_by_one(path.read_text("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON: {error}") from None
+
+
+def _one_by_one(text: str) -> Iterator[Any]:
+    """HotpotQA's training set would take gigabytes as one parsed list."""
+    decoder = json.JSONDecoder(object_pairs_hook=refuse_repeated_keys)
+
+    def past_blanks(start: int) -> int:
+        blank = BLANK.match(text, start)
+        return blank.end() if blank else start
+
+    at = past_blanks(0)
+    if not text.startswith("[", at):
+        while at < len(text):
+            record, end = decoder.raw_decode(text, at)
+            yield record
+            at = past_blanks(end)
+        return
+    while not text.startswith("]", at):
+        record, end = decoder.raw_decode(text, past_blanks(at + 1))
+        yield record
+        if not text.startswith((",", "]"), at := past_blanks(end)):
+            raise json.JSONDecodeError("Expecting ',' or ']'", text, at)
+    if (at := past_blanks(at + 1)) < len(text):
+        raise json.JSONDecodeError("Extra data", text, at)

@@ -1,0 +1,37 @@
+"""The conditions under which a question can be played."""
+
+from collections.abc import Mapping
+from typing import ClassVar, Literal
+
+from pydantic import Field
+
+from delibtui.engine.family import Setup
+from delibtui.engine.mechanisms import (
+    MEMORY_HELP,
+    PROTOCOL_HELP,
+    Memory,
+    Protocol,
+    Routing,
+    TalkSettings,
+    preset_field,
+)
+from delibtui.families.split_qa.game import SplitQuestion
+
+
+class SplitSettings(TalkSettings):
+    PRESETS: ClassVar[Mapping[str, tuple[Protocol, Memory, Routing]]] = {
+        "base": ("free", "none", "broadcast"),
+        "protocol": ("structured", "shared", "broadcast"),
+    }
+
+    protocol: Protocol = Field("structured", description=PROTOCOL_HELP)
+    memory: Memory = Field("shared", description=MEMORY_HELP)
+    preset: str | None = preset_field()
+    utterances: int = Field(10, ge=1, le=200, description="turns that the two seats have in all")
+    evidence: Literal["context", "support"] = Field(
+        "context", description="a seat sees all its articles, or only its supporting sentences"
+    )
+    max_chars: int = Field(3000, ge=1, description="limit on a message, all its parts together")
+
+
+SplitSetup = Setup[SplitQuestion, SplitSettings]
