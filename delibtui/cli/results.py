@@ -74,7 +74,6 @@ def show(
     db: Db = None,
 ) -> None:
     """Print one episode: what was said, each private step, and the scores."""
-    from dataclasses import asdict
 
     from delibtui.analysis.transcript import load_transcript, seat_still_playing
     from delibtui.cli.output import print_json
@@ -94,7 +93,7 @@ def show(
             return
         for call, request in read_calls(store, found.id):
             if seat in (None, call.seat):
-                print_json(asdict(call) | {"request": request})
+                print_json(call._asdict() | {"request": request})
 
 
 def runs(

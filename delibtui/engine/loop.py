@@ -34,7 +34,7 @@ class SeatTurn:
         self._dice, self._look = dice, look
         self.events = stored
         self._shown = 0  # a resumed player meets its stored steps again one by one
-        self.on_note: Callable[[], None] = lambda: None
+        self.on_commit: Callable[[], None] = lambda: None
 
     @property
     def view(self) -> View[Any]:
@@ -58,7 +58,9 @@ class SeatTurn:
             return
         self.events.append(event)
         self._shown = len(self.events)
-        self.on_note()
+
+    def commit(self) -> None:
+        self.on_commit()
 
     def take(self, player: Player) -> None:
         if (move := player(self)) is None:
@@ -158,6 +160,7 @@ class Table:
         finally:
             if running:
                 wait(running.values())
+                self.journal.save()
         return {turn.seat: turn.move for turn in turns}
 
     def _open(self, seat: str, ask: Ask) -> SeatTurn:
@@ -172,15 +175,23 @@ class Table:
         return SeatTurn(self.turn, seat, ask, self.dice, look, stored)
 
     def _record(self, turn: SeatTurn) -> None:
-        """Add a seat's turn to the journal, playing it first if need be, step by saved step."""
-        self.journal.extend(turn.events)
-        if turn.moved:
-            return
+        """Add a seat's turn to the journal, playing it first if need be."""
+        added = 0
 
-        def save_step() -> None:
-            self.journal.extend(turn.events[-1:])
+        def add_steps() -> None:
+            nonlocal added
+            self.journal.extend(turn.events[added:])
+            added = len(turn.events)
+
+        def commit() -> None:
+            add_steps()
             self.journal.save()
 
-        self.journal.save()
-        turn.on_note = save_step
-        turn.take(self.players[turn.seat])
+        try:
+            if not turn.moved:
+                turn.on_commit = commit
+                turn.take(self.players[turn.seat])
+        except BaseException:
+            commit()
+            raise
+        add_steps()

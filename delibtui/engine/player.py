@@ -23,6 +23,9 @@ class Turn(Protocol):
     def note(self, kind: str, text: str = "", data: Mapping[str, Any] | None = None) -> None:
         """Store a private step, which joins this seat's view."""
 
+    def commit(self) -> None:
+        """Write the steps so far to the store. A player does this before it waits for anything."""
+
 
 # A player returns None to forfeit the turn.
 Player = Callable[[Turn], Move | None]

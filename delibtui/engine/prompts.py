@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from string import Template
 
 # Line breaks that JSON leaves bare but that a model may read as the start of a new line.
@@ -46,6 +47,7 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
+@lru_cache(maxsize=8192)  # every prompt quotes the whole conversation again
 def quote(text: str) -> str:
     """One quoted line, so that nothing in it can pass for another speaker or for the rules."""
     quoted = json.dumps(text, ensure_ascii=False)
@@ -54,4 +56,6 @@ def quote(text: str) -> str:
 
 def number(amount: float) -> str:
     """An amount as a person would write it: no trailing zeros and no exponent."""
+    if type(amount) is int:
+        return str(amount)
     return f"{amount:.6f}".rstrip("0").rstrip(".")

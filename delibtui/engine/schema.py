@@ -91,6 +91,8 @@ class Number(Field):
         return "<whole number>" if self.whole else "<number>"
 
     def parse(self, value: Any) -> float:
+        if type(value) is int and self.low <= value <= self.high:
+            return value
         try:
             amount = math.nan if isinstance(value, bool) else float(value)
         except (TypeError, ValueError, OverflowError):

@@ -13,6 +13,7 @@ from delibtui.players.exchange import Completion, Request
 from delibtui.players.extract import extract_object
 
 MAX_TRIES = 3
+MAX_KEPT_CHARS = 2000  # of a bad reply, in its event; the call keeps all of it
 
 
 class CallKey(NamedTuple):
@@ -63,12 +64,14 @@ class ModelMind:
         for _ in range(MAX_TRIES):
             attempt = self._tries[step] = self._tries.get(step, 0) + 1
             request = Request(system, messages, step, schema, player.temperature, player.max_tokens)
+            turn.commit()
             completion = player.call(CallKey(turn.number, turn.seat, step, attempt), request)
-            place = {"step": step, "attempt": attempt}
+            place = {"step": step}
             try:
                 reasoning, answer = _read(completion, ask)
             except IllegalMove as error:
-                turn.note(TRUNCATED if completion.truncated else INVALID, str(error), place)
+                kind = TRUNCATED if completion.truncated else INVALID
+                turn.note(kind, str(error), place | {"reply": completion.text[:MAX_KEPT_CHARS]})
                 messages += prompting.correction(completion.text, str(error))
             else:
                 turn.note(REASONING, reasoning, place)

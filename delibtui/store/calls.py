@@ -1,11 +1,15 @@
-"""Requests and raw replies, kept exactly but without storing each shared prefix again."""
+"""Requests and raw replies, kept exactly but without storing each shared prefix again.
+
+While an episode is played, each attempt's body is committed as a row of `call_bodies`. When it is
+done those rows, which repeat one another, are compressed together into one of `call_archives`.
+"""
 
 import json
 import threading
+import zlib
 from bisect import bisect_left
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, NamedTuple
 
 from delibtui.store.database import Store, now, to_json
 
@@ -13,9 +17,8 @@ from delibtui.store.database import Store, now, to_json
 Place = tuple[int, str, str, int]
 
 
-@dataclass(frozen=True, slots=True)
-class Call:
-    """What a row of `calls` says about one HTTP attempt, apart from the request."""
+class Call(NamedTuple):
+    """One HTTP attempt, apart from its request."""
 
     turn: int
     seat: str
@@ -35,11 +38,14 @@ class Call:
     raw_reply: str
 
 
-CALL_COLUMNS = tuple(column.name for column in fields(Call))
-REQUEST_COLUMNS = ("options_text", "system_text", "base_seq", "shared_chars", "messages_tail")
-ALL_COLUMNS = ("episode", "seq", "answered_at", *CALL_COLUMNS, *REQUEST_COLUMNS)
-INSERT = (
-    f"INSERT INTO calls ({', '.join(ALL_COLUMNS)}) VALUES ({', '.join('?' * len(ALL_COLUMNS))})"
+CALL_COLUMNS = ", ".join(Call._fields[:-1])
+INSERT_CALL = (
+    f"INSERT INTO calls (episode, seq, {CALL_COLUMNS}, answered_at, request_chars, reply_chars,"
+    f" options_text, system_text) VALUES ({', '.join('?' * (len(Call._fields) + 6))})"
+)
+READ_BODIES = (
+    "SELECT base_seq, shared_chars, messages_tail, raw_reply FROM call_bodies"
+    " WHERE episode = ? ORDER BY seq"
 )
 
 
@@ -51,7 +57,8 @@ class CallLog:
         self._lock = threading.Lock()  # the seats of a simultaneous round share this log
         self._latest: dict[str, tuple[int, str]] = {}  # seat to its last call's seq and messages
         rows = store.rows(
-            "SELECT turn, seat, step, attempt, error, raw_reply FROM calls WHERE episode = ?",
+            "SELECT turn, seat, step, attempt, error, raw_reply"
+            " FROM calls JOIN call_bodies USING (episode, seq) WHERE episode = ?",
             (episode_id,),
         )
         self._next_seq = len(rows)
@@ -65,20 +72,21 @@ class CallLog:
     def record(self, call: Call, body: Mapping[str, Any]) -> None:
         options = to_json({key: value for key, value in body.items() if key != "messages"})
         first, *rest = body["messages"]
-        has_system = first["role"] == "system"
-        messages = to_json(rest if has_system else body["messages"])
+        system = first["content"] if first["role"] == "system" else None
+        messages = to_json(body["messages"] if system is None else rest)
         base_seq, base = self._latest.get(call.seat, (None, ""))
         shared = shared_prefix_length(base, messages)
+        sizes = len(system or "") + len(messages), len(call.raw_reply)
         with self._lock:
+            place = self._episode_id, self._next_seq
             with self._store.transaction() as db:
-                row = (
-                    *(self._episode_id, self._next_seq, now()),
-                    *(getattr(call, name) for name in CALL_COLUMNS),
-                    self._store.put_text(options),
-                    self._store.put_text(first["content"]) if has_system else None,
-                    *(base_seq, shared, messages[shared:]),
+                put = self._store.put_text
+                texts = put(options), None if system is None else put(system)
+                db.execute(INSERT_CALL, (*place, *call[:-1], now("seconds"), *sizes, *texts))
+                db.execute(
+                    "INSERT INTO call_bodies VALUES (?, ?, ?, ?, ?, ?)",
+                    (*place, base_seq, shared, messages[shared:], call.raw_reply),
                 )
-                db.execute(INSERT, row)
             self._latest[call.seat] = (self._next_seq, messages)
             self._next_seq += 1
             self.has_answers |= call.error is None
@@ -89,20 +97,36 @@ def shared_prefix_length(first: str, second: str) -> int:
     return bisect_left(lengths, True, key=lambda length: not second.startswith(first[:length]))
 
 
+def archive_bodies(store: Store, episode_id: str) -> None:
+    with store.transaction() as db:
+        if bodies := db.execute(READ_BODIES, (episode_id,)).fetchall():
+            packed = to_json(bodies).encode()
+            row = episode_id, len(packed), zlib.compress(packed)
+            db.execute("INSERT INTO call_archives VALUES (?, ?, ?)", row)
+            db.execute("DELETE FROM call_bodies WHERE episode = ?", (episode_id,))
+
+
 def read_calls(store: Store, episode_id: str) -> list[tuple[Call, dict[str, Any]]]:
     """Each attempt in order, with the request body exactly as it was sent."""
-    columns = ", ".join((*REQUEST_COLUMNS, *CALL_COLUMNS))
-    rows = store.rows(f"SELECT {columns} FROM calls WHERE episode = ? ORDER BY seq", (episode_id,))
+    query = f"SELECT options_text, system_text, {CALL_COLUMNS} FROM calls WHERE episode = ?"
+    # In this order, an episode that goes on or ends meanwhile still gives a body for every row.
+    rows = store.rows(f"{query} ORDER BY seq", (episode_id,))
+    bodies = store.rows(READ_BODIES, (episode_id,))
+    for (packed,) in store.rows(
+        "SELECT bodies FROM call_archives WHERE episode = ?", (episode_id,)
+    ):
+        bodies = json.loads(zlib.decompress(packed))
     texts: list[str] = []
     found = []
-    for options_text, system_text, base_seq, shared, tail, *call in rows:
+    for (options, system, *call), (base_seq, shared, tail, reply) in zip(
+        rows, bodies, strict=False
+    ):
         texts.append(tail if base_seq is None else texts[base_seq][:shared] + tail)
         messages = json.loads(texts[-1])
-        if system_text:
-            messages.insert(0, {"role": "system", "content": store.get_text(system_text)})
-        found.append(
-            (Call(*call), json.loads(store.get_text(options_text)) | {"messages": messages})
-        )
+        if system:
+            messages.insert(0, {"role": "system", "content": store.get_text(system)})
+        request = json.loads(store.get_text(options)) | {"messages": messages}
+        found.append((Call._make([*call, reply]), request))
     return found
 
 
@@ -114,9 +138,8 @@ def spending_after(store: Store, run: str, last_row: int) -> tuple[int, list[Any
     with store.transaction():
         (newest,) = store.rows("SELECT coalesce(max(rowid), 0) FROM calls")[0]
         calls = store.rows(
-            """SELECT player, coalesce(calls.prompt_tokens, (shared_chars + length(messages_tail)
-                    + coalesce((SELECT length(text) FROM texts WHERE id = system_text), 0)) / 3),
-                coalesce(calls.completion_tokens, length(raw_reply) / 3), calls.cost_usd
+            """SELECT player, coalesce(calls.prompt_tokens, request_chars / 3),
+                coalesce(calls.completion_tokens, reply_chars / 3), calls.cost_usd
             FROM calls CROSS JOIN episodes ON episodes.id = episode
             WHERE calls.rowid > ? AND run = ? AND status != 'replaced'
                 AND (calls.error IS NULL OR calls.prompt_tokens IS NOT NULL)""",

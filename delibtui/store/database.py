@@ -18,11 +18,13 @@ from delibtui.store.migrations import migrations
 
 BUSY_TIMEOUT_S = 60
 
-to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
+to_json = json.JSONEncoder(
+    ensure_ascii=False, separators=(",", ":"), allow_nan=False, check_circular=False
+).encode
 
 
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="microseconds")
+def now(precision: str = "microseconds") -> str:
+    return datetime.now(UTC).isoformat(timespec=precision)
 
 
 def text_id(text: str) -> str:

@@ -8,7 +8,11 @@ from typing import Any, Literal
 
 from delibtui.engine.events import Metrics
 from delibtui.errors import InputError, unknown
+from delibtui.store.calls import archive_bodies
 from delibtui.store.database import Store, now, to_json
+
+# The tables whose first column is an episode's id.
+EPISODE_TABLES = ("events", "calls", "call_bodies", "call_archives")
 
 Status = Literal["unfinished", "done", "error", "replaced"]
 
@@ -102,6 +106,8 @@ def set_status(
     error: str | None = None,
 ) -> None:
     with store.transaction() as db:
+        if status == "done":
+            archive_bodies(store, episode_id)
         changes = _usage(store, episode_id) | {
             "status": status,
             "owner": None,
@@ -130,8 +136,9 @@ def spare_id(store: Store, episode_id: str) -> str:
 
 def delete_episode(store: Store, episode_id: str) -> None:
     with store.transaction() as db:
-        for table, column in (("events", "episode"), ("calls", "episode"), ("episodes", "id")):
-            db.execute(f"DELETE FROM {table} WHERE {column} = ?", (episode_id,))
+        for table in EPISODE_TABLES:
+            db.execute(f"DELETE FROM {table} WHERE episode = ?", (episode_id,))
+        db.execute("DELETE FROM episodes WHERE id = ?", (episode_id,))
 
 
 def put_back(store: Store, kept_as: str, status: Status) -> None:
@@ -148,8 +155,8 @@ def _rename(store: Store, old: str, new: str, status: Status) -> None:
     with store.transaction() as db:
         db.execute("UPDATE episodes SET id = ?, status = ? WHERE id = ?", (new, status, old))
         db.execute("UPDATE episodes SET parent = ? WHERE parent = ?", (new, old))
-        db.execute("UPDATE events SET episode = ? WHERE episode = ?", (new, old))
-        db.execute("UPDATE calls SET episode = ? WHERE episode = ?", (new, old))
+        for table in EPISODE_TABLES:
+            db.execute(f"UPDATE {table} SET episode = ? WHERE episode = ?", (new, old))
 
 
 def list_episodes(store: Store, runs: Iterable[str] = ()) -> list[Episode]:

@@ -9,6 +9,7 @@ from typing import Any
 from delibtui.errors import InputError
 from delibtui.store.database import Store, to_json
 from delibtui.store.episodes import (
+    EPISODE_TABLES,
     Episode,
     add_episode,
     delete_episode,
@@ -83,8 +84,8 @@ def _progress(store: Store, episode: Episode) -> tuple[int, ...]:
 def _copy(target: Store, source: Store, episode: Episode, kept_as: str) -> None:
     status = "replaced" if "~" in kept_as else episode.status
     add_episode(target, replace(episode, id=kept_as, status=status))
-    for table in ("events", "calls"):
-        rows = source.rows(f"SELECT * FROM {table} WHERE episode = ? ORDER BY seq", (episode.id,))
+    for table in EPISODE_TABLES:
+        rows = source.rows(f"SELECT * FROM {table} WHERE episode = ? ORDER BY rowid", (episode.id,))
         if rows:
             insert = f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})"
             target.db.conn.executemany(insert, ((kept_as, *row[1:]) for row in rows))

@@ -40,8 +40,14 @@ FIRST_TABLES = (
     game_text TEXT NOT NULL REFERENCES texts (id),
     prompts_text TEXT NOT NULL REFERENCES texts (id),
     started_at TEXT NOT NULL,
-    finished_at TEXT
+    finished_at TEXT,
+    parent TEXT REFERENCES episodes (id),  -- of a fork
+    fork TEXT,  -- JSON: the branching turn, any replaced message, and where the draws part ways
+    source TEXT,  -- the log that it was imported from
+    owner TEXT,  -- the process that is playing it
+    draft TEXT  -- JSON: a person's unsent move
 )""",
+    "CREATE INDEX episodes_by_parent ON episodes (parent) WHERE parent IS NOT NULL",
     "CREATE INDEX episodes_by_run ON episodes (run)",
     """CREATE TABLE events (
     episode TEXT NOT NULL REFERENCES episodes (id),
@@ -74,13 +80,25 @@ FIRST_TABLES = (
     cost_usd REAL,
     latency_s REAL NOT NULL,
     answered_at TEXT NOT NULL,
+    request_chars INTEGER NOT NULL,
+    reply_chars INTEGER NOT NULL,
     options_text TEXT NOT NULL REFERENCES texts (id),  -- the request but for its messages
     system_text TEXT REFERENCES texts (id),
+    UNIQUE (episode, seq)
+)""",
+    """CREATE TABLE call_bodies (  -- of episodes that are not done yet
+    episode TEXT NOT NULL REFERENCES episodes (id),
+    seq INTEGER NOT NULL,
     base_seq INTEGER,  -- the other messages start as those of this call do,
     shared_chars INTEGER NOT NULL,  -- for this many characters of their JSON,
     messages_tail TEXT NOT NULL,  -- and go on like this
     raw_reply TEXT NOT NULL,
     UNIQUE (episode, seq)
+)""",
+    """CREATE TABLE call_archives (  -- of episodes that are done
+    episode TEXT PRIMARY KEY REFERENCES episodes (id),
+    size INTEGER NOT NULL,  -- in bytes, uncompressed
+    bodies BLOB NOT NULL  -- zlib of a JSON list, by seq, of the last four columns of call_bodies
 )""",
     """CREATE VIEW utterances AS
 SELECT run, dataset, game, episode, turn, seat,
@@ -99,26 +117,3 @@ WHERE status = 'done'""",
 def m001_episodes_events_calls(db: Database) -> None:
     for statement in FIRST_TABLES:
         db.execute(statement)
-
-
-@migrations()
-def m002_forks(db: Database) -> None:
-    db.execute("ALTER TABLE episodes ADD COLUMN parent TEXT REFERENCES episodes (id)")
-    db.execute("CREATE INDEX episodes_by_parent ON episodes (parent) WHERE parent IS NOT NULL")
-    # JSON: the branching turn, any replaced message, and where the random draws part ways
-    db.execute("ALTER TABLE episodes ADD COLUMN fork TEXT")
-
-
-@migrations()
-def m003_owners(db: Database) -> None:
-    db.execute("ALTER TABLE episodes ADD COLUMN owner TEXT")  # the process that is playing it
-
-
-@migrations()
-def m004_imported_logs(db: Database) -> None:
-    db.execute("ALTER TABLE episodes ADD COLUMN source TEXT")  # the log that it was imported from
-
-
-@migrations()
-def m005_drafts(db: Database) -> None:
-    db.execute("ALTER TABLE episodes ADD COLUMN draft TEXT")  # JSON: a person's unsent move

@@ -178,6 +178,7 @@ class Sitting:
             try:
                 # In a simultaneous round another seat's failure can undo a move already made.
                 if turn.number not in self._moves:
+                    turn.commit()
                     self._moves[turn.number] = person(turn)
             finally:
                 while self._notes:
