@@ -246,7 +246,7 @@ def test_a_large_file_is_sampled_without_replacement(monkeypatch):
         imported(records)
     with pytest.raises(InputError, match="limit"):
         imported(records, limit="0")
-    first, second = (imported(records, limit="15", seed=s, level="hard") for s in "01")
+    first, second = (imported(records, limit="15", seed=s, level="Hard") for s in "01")
     numbers = {int(game.id) for game in first.values()}
     assert len(numbers) == 15 and all(number % 2 for number in numbers)
     assert numbers != {int(game.id) for game in second.values()}

@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic import Field, ValidationError
 
-from delibtui.engine.model import Strict, refuse_repeated_keys
+from delibtui.engine.model import Strict, fold, refuse_repeated_keys
 from delibtui.errors import InputError, InputWarning, explain
 from delibtui.families.split_qa.game import SplitQuestion
 from delibtui.families.split_qa.records import read_record
@@ -31,7 +31,8 @@ class Options(Strict):
     type: str | None = None
 
     def admits(self, game: SplitQuestion) -> bool:
-        return self.level in (None, game.level) and self.type in (None, game.type)
+        labels = ((self.level, game.level), (self.type, game.type))
+        return all(wanted is None or fold(wanted) == fold(label) for wanted, label in labels)
 
 
 def import_games(path: Path, given: Mapping[str, str]) -> dict[int, SplitQuestion] | None:

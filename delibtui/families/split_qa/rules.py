@@ -1,5 +1,7 @@
 """The script: the seats alternate until one answers or the utterances run out."""
 
+from dataclasses import replace
+
 from delibtui.engine.channel import Channel
 from delibtui.engine.dice import Dice
 from delibtui.engine.prompts import Prompts, quote
@@ -11,7 +13,7 @@ from delibtui.families.split_qa.game import SEATS
 from delibtui.families.split_qa.settings import SplitSettings
 
 ANSWER = "answer"
-MOVE_SCHEMA = Record({ANSWER: ANSWER_FIELD})
+ANSWERING = Record({ANSWER: ANSWER_FIELD})
 ACTIONS = (Action("Send", "ctrl+s", {ANSWER: ""}), Action("Answer", ACCEPT_KEY, ignores=SPEECH))
 
 
@@ -21,7 +23,8 @@ def play(settings: SplitSettings, prompts: Prompts, dice: Dice) -> Script:
     for turn in range(1, settings.utterances + 1):
         seat = SEATS[(turn - 1) % len(SEATS)]
         ask = yield from channel.open(seat, turn, _ask(turn, settings, prompts))
-        move = (yield {seat: ask})[seat]
+        # The answer goes last, so that a person's first keys go into the message.
+        move = (yield {seat: replace(ask, schema=ask.schema | ANSWERING)})[seat]
         if move is None:
             yield Tell(SEATS, "pass", seat=seat)
         elif answer := read_answer(move[ANSWER]):
@@ -44,7 +47,7 @@ def _ask(turn: int, settings: SplitSettings, prompts: Prompts) -> Ask:
         caption += ": your last"
     elif turn == 1 and settings.protocol == "structured":
         parts.append(prompts.fill("opening"))
-    return Ask(MOVE_SCHEMA, " ".join(parts), actions=ACTIONS, caption=caption)
+    return Ask(Record(), " ".join(parts), actions=ACTIONS, caption=caption)
 
 
 def _result(ending: str, answer: str | None, utterances: int) -> dict[str, object]:
