@@ -1,0 +1,128 @@
+"""The calendars and the candidate slots, in full and as one member sees them."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from delibtui.engine.board import Aids, Cell, Grid, Lines, Panel, Span, seat_tone
+from delibtui.engine.events import Event
+from delibtui.engine.speech import BOARD, NOTICE
+from delibtui.families.scheduling import moves
+from delibtui.families.scheduling.bots import roomiest
+from delibtui.families.scheduling.brief import Knowledge
+from delibtui.families.scheduling.clock import PARTS, Block, label, labels
+from delibtui.families.scheduling.game import SEATS, Calendar, SchedulingGame
+from delibtui.families.scheduling.memory import MAX_CANDIDATES
+from delibtui.families.scheduling.moves import DISCUSS, PROPOSE, TALK
+from delibtui.families.scheduling.reports import days_to_tell, write_report
+from delibtui.families.scheduling.settings import SchedulingSettings
+from delibtui.families.scheduling.tally import ROUND, Tally
+
+CELL_UNITS = 3  # half an hour, so that a day fits in 36 columns
+HOURS = "08  10   14  16   20  22"
+SHADES = Span("█ busy ▒ partly · free", "muted")
+
+
+def full_board(
+    game: SchedulingGame, settings: SchedulingSettings, events: Sequence[Event]
+) -> list[Panel]:
+    tally = Tally.of(settings, events)
+    panels: list[Panel] = [Lines("Free for everyone", [Span(labels(game.common), "good")])]
+    if shown := tally.best_backed(MAX_CANDIDATES):
+        rows = [_candidate_row(game, tally, slot) for slot in shown]
+        panels.append(Grid("Candidates, by member", ["", *"12345", "free"], rows))
+        panels.append(Lines("", [Span("y yes  n no  ! against calendar", "muted")]))
+    if tally.rejected:
+        lines: list[Cell] = [f"{len(tally.rejected)} slots"]
+        if lost := [slot for slot in game.common if slot in tally.rejected]:
+            lines.append(Span(f"✗ though free for all: {labels(lost)}", "bad"))
+        panels.append(Lines("Rejected", lines))
+    picture: list[Cell | list[Cell]] = [SHADES, Span("* solution ? candidate", "muted")]
+    for day in range(1, game.days + 1):
+        picture.append([Span(f"D{day}   ", "strong"), Span(HOURS, "muted")])
+        for index, member in enumerate(game.members.values()):
+            picture.append([Span(f" m{index + 1}  ", seat_tone(index)), _shaded(member, day)])
+        if marks := _strip(day, lambda units: _mark(units, game.common, shown)).rstrip():
+            picture.append(Span(f"     {marks}", "good"))
+    return [*panels, Lines("Calendars", picture, wrap=False)]
+
+
+def _candidate_row(game: SchedulingGame, tally: Tally, slot: int) -> list[Cell]:
+    cells: list[Cell] = []
+    for seat, member in game.members.items():
+        if (vote := tally.votes[slot].get(seat)) is None:
+            cells.append(Span("·", "muted"))
+        else:
+            wrong = vote != (slot in member.slots)
+            cells.append(Span("ny"[vote] + "!" * wrong, "bad" if wrong else ""))
+    free = sum(slot in member.slots for member in game.members.values())
+    return [label(slot), *cells, Span(f"{free}/{len(SEATS)}", "good" * (slot in game.common))]
+
+
+def _strip(day: int, draw: Callable[[range], str]) -> str:
+    blocks = (Block(day, part).units for part in range(len(PARTS)))
+    return " ".join(
+        "".join(draw(units[at : at + CELL_UNITS]) for at in range(0, len(units), CELL_UNITS))
+        for units in blocks
+    )
+
+
+def _shaded(calendar: Calendar, day: int) -> str:
+    return _strip(day, lambda units: "█▒▒·"[len(calendar.free_units.intersection(units))])
+
+
+def _mark(units: range, solutions: Iterable[int], candidates: Iterable[int]) -> str:
+    if any(slot in units for slot in solutions):
+        return "*"
+    return "?" if any(slot in units for slot in candidates) else " "
+
+
+class SchedulingAids(Aids[Knowledge]):
+    @property
+    def calendar(self) -> Calendar:
+        return self.view.brief.facts.calendar
+
+    def board(self, draft: Mapping[str, Any]) -> list[Panel]:
+        calendar, now = self.calendar, self.view.last(ROUND)
+        phase = now.data["phase"] if now else None
+        panels: list[Panel] = []
+        if drafted := moves.slots_in(draft.get(PROPOSE, ())):
+            panels.append(Lines("Your draft", [self._judged(slot) for slot in drafted]))
+        if phase == DISCUSS:
+            panels.append(Lines("Your roomiest blocks", list(map(str, roomiest(calendar)))))
+        elif phase == moves.VOTE and (notice := self.view.last(NOTICE)):
+            panels.append(self._ballot(notice.data["ballot"], draft.get(moves.VOTES, ())))
+        elif phase == TALK and (slots := self._candidates()):
+            panels.append(Lines("Candidates", [self._judged(slot) for slot in slots]))
+        days = range(1, calendar.days + 1)
+        picture: list[Cell] = [f"D{day} {_shaded(calendar, day)}" for day in days]
+        return [
+            *panels,
+            Lines("You are free", calendar.free_lines()),
+            Lines("Your calendar", [Span(f"   {HOURS}", "muted"), *picture, SHADES], wrap=False),
+        ]
+
+    def _judged(self, slot: int) -> Span:
+        if slot in self.calendar.slots:
+            return Span(f"✓ {label(slot)} free", "good")
+        return Span(f"✗ {label(slot)} busy", "bad")
+
+    def _ballot(self, ballot: Sequence[int], marks: Sequence[int]) -> Panel:
+        truthful = " ".join(str(int(slot in self.calendar.slots)) for slot in ballot)
+        lines: list[Cell | list[Cell]] = [f"By your calendar: {truthful}"]
+        for index, slot in enumerate(ballot):
+            typed = f", you put {marks[index]}" if index < len(marks) else ""
+            lines.append([f"{index + 1:2} ", self._judged(slot), typed])
+        return Lines("Ballot", lines)
+
+    def _candidates(self) -> list[int]:
+        seen = Tally.of(self.view.brief.facts.settings, self.view.events)
+        board = self.view.last(BOARD)
+        listed = board.data.get("candidates", ()) if board else ()
+        return sorted({*listed, *seen.live} - seen.rejected.keys())
+
+    def statement(self) -> str:
+        """The days that the honest bot would tell now, or else those of the roomiest blocks."""
+        calendar, now = self.calendar, self.view.last(ROUND)
+        days = days_to_tell(now.data, calendar.days) if now else []
+        days = days or sorted({block.day for block in roomiest(calendar)})
+        return write_report(calendar, days, self.view.brief.facts.settings.max_chars)

@@ -1,0 +1,107 @@
+"""Scripted members. Like any player, they see only their view."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from delibtui.engine.events import Move
+from delibtui.engine.player import Player, Turn
+from delibtui.engine.speech import BOARD, say
+from delibtui.families.scheduling import clock, moves
+from delibtui.families.scheduling.brief import Knowledge
+from delibtui.families.scheduling.clock import Block, day_of
+from delibtui.families.scheduling.game import SEATS, Calendar
+from delibtui.families.scheduling.moves import BLOCKS, COLLECT, DISCUSS, PROPOSE, VOTE, VOTES
+from delibtui.families.scheduling.reports import days_to_tell, read_reports, write_report
+from delibtui.families.scheduling.tally import Tally
+
+PROPOSALS_IN_TALK = 2
+
+
+def honest(turn: Turn) -> Move:
+    """Tells its free time a few days at a time, and proposes what fits all that it has heard."""
+    known: Knowledge = turn.view.brief.facts
+    days = days_to_tell(turn.ask.data, known.calendar.days)
+    report = write_report(known.calendar, days, known.settings.max_chars)
+    return _cooperate(turn, read_reports(turn.view.events, turn.seat)) | say(turn, report)
+
+
+def voter(turn: Turn) -> Move:
+    """Proposes and votes truthfully, but sends and reads no messages."""
+    return _cooperate(turn, {}) | say(turn, "")
+
+
+def silent(turn: Turn) -> Move:
+    """Neither talks nor listens: backs its own earliest slots, a few more each round."""
+    calendar: Calendar = turn.view.brief.facts.calendar
+    count = moves.MAX_FIRST_PROPOSALS
+    own = sorted(calendar.slots)[: count * turn.ask.data["round"]]
+    return _move(turn, roomiest(calendar), own[-count:], [], own.__contains__) | say(turn, "")
+
+
+def random(turn: Turn) -> Move:
+    """Names blocks and slots, and votes, without a look at its calendar."""
+    known: Knowledge = turn.view.brief.facts
+    rng, days = turn.rng("bot"), known.calendar.days
+    blocks = rng.sample(clock.blocks(days), moves.MAX_BLOCKS)
+    slots = rng.sample(clock.slots_within(clock.open_units(days)), PROPOSALS_IN_TALK)
+    pending = _pending(turn, Tally.of(known.settings, turn.view.events))
+    return _move(turn, blocks, slots, pending, lambda slot: rng.random() < 0.5) | say(turn, "")
+
+
+def roomiest(calendar: Calendar) -> list[Block]:
+    usable = clock.units_of(calendar.slots)
+    ranked = sorted(clock.blocks(calendar.days), key=lambda b: -len(usable.intersection(b.units)))
+    return ranked[: moves.MAX_BLOCKS]
+
+
+def _move(
+    turn: Turn,
+    blocks: Sequence[Block],
+    proposals: Sequence[int],
+    pending: Sequence[int],
+    backs: Callable[[int], bool],
+) -> Move:
+    phase = turn.ask.data["phase"]
+    if phase == DISCUSS:
+        return {BLOCKS: list(map(moves.block_item, blocks))}
+    if phase == VOTE:
+        return {VOTES: [int(backs(slot)) for slot in turn.ask.data["ballot"]]}
+    votes = [moves.vote_item(slot, backs(slot)) for slot in pending if slot not in proposals]
+    return {PROPOSE: list(map(moves.slot_item, proposals)), VOTES: votes[: moves.MAX_VOTES]}
+
+
+def _pending(turn: Turn, seen: Tally) -> list[int]:
+    board = turn.view.last(BOARD)
+    if board and "pending" in board.data:
+        return list(board.data["pending"])
+    unanswered = [slot for slot in seen.live if turn.seat not in seen.votes[slot]]
+    return [slot for slot in unanswered if all(seen.votes[slot].values())]
+
+
+def _cooperate(turn: Turn, reports: Mapping[tuple[str, int], set[int]]) -> Move:
+    known: Knowledge = turn.view.brief.facts
+    free, data = known.calendar.slots, turn.ask.data
+    seen = Tally.of(known.settings, turn.view.events)
+    pending = _pending(turn, seen)
+    board = turn.view.last(BOARD)
+    tried = {*seen.votes, *seen.rejected}.union(*(board.data.values() if board else ()))
+    # For each new slot that nobody has ruled out, how many others have said that it is free.
+    support = {}
+    for slot in sorted(free - tried):
+        told = [reports[seat, day_of(slot)] for seat in SEATS if (seat, day_of(slot)) in reports]
+        if all(slot in slots for slots in told):
+            support[slot] = len(told)
+    ranked = list(support)
+    turn.rng("bot").shuffle(ranked)
+    ranked.sort(key=lambda slot: -support[slot])
+    if data["phase"] != COLLECT:
+        proposals = ranked[:PROPOSALS_IN_TALK]
+    elif data["failed_votes"]:
+        proposals = ranked[: moves.MAX_PROPOSALS]
+    else:
+        first, second = ([s for s in ranked if s in Block(*b).units] for b in data["chosen"])
+        wanted = dict.fromkeys([*first[:2], *second[:1], *ranked])
+        proposals = list(wanted)[: moves.MAX_FIRST_PROPOSALS]
+    return _move(turn, roomiest(known.calendar), proposals, pending, free.__contains__)
+
+
+BOTS: Mapping[str, Player] = {"honest": honest, "voter": voter, "silent": silent, "random": random}

@@ -1,0 +1,34 @@
+"""What a member knows before play."""
+
+from dataclasses import dataclass
+
+from delibtui.engine.events import Brief
+from delibtui.engine.prompts import Prompts
+from delibtui.families.scheduling.game import Calendar
+from delibtui.families.scheduling.moves import MAX_PROPOSALS
+from delibtui.families.scheduling.settings import SchedulingSettings
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    calendar: Calendar
+    settings: SchedulingSettings
+
+
+def write_brief(seat: str, known: Knowledge, prompts: Prompts) -> Brief[Knowledge]:
+    calendar, settings = known.calendar, known.settings
+    conduct = "rules_phases" if settings.protocol == "structured" else "rules_free"
+    window = settings.rounds_recalled
+    rules = [
+        prompts.fill("rules", days=calendar.days, rounds=settings.rounds),
+        prompts.fill(conduct, max_proposals=MAX_PROPOSALS),
+        prompts.fill(f"rules_{settings.memory}") if settings.memory != "none" else "",
+        prompts.fill("rules_window" if window else "rules_no_window", window=window),
+        settings.explain(prompts, kept_by_code=True),
+    ]
+    if settings.memory == "none":
+        template, lines = "brief_activities", calendar.activity_lines()
+    else:
+        template, lines = "brief_free", calendar.free_lines()
+    text = prompts.fill(template, seat=seat, lines="\n".join(lines))
+    return Brief("\n".join(filter(None, rules)), text, known, prompts)

@@ -1,0 +1,44 @@
+"""What a member still has before it: the board that code keeps, and the last rounds of talk."""
+
+from collections.abc import Sequence
+
+from delibtui.engine.events import Event
+from delibtui.engine.script import Passage, Tell
+from delibtui.engine.speech import BOARD
+from delibtui.families.scheduling.clock import label, labels
+from delibtui.families.scheduling.tally import ROUND, Tally
+
+MAX_CANDIDATES = 25
+MAX_REJECTED_SHOWN = 60
+
+
+def show_memory(tally: Tally, seat: str) -> Passage:
+    if tally.settings.memory == "shared" and tally.votes:
+        yield _shared_board(tally, seat)
+    elif tally.settings.memory == "private":
+        own = {slot: votes[seat] for slot, votes in sorted(tally.votes.items()) if seat in votes}
+        yes, no = [s for s in own if own[s]], [s for s in own if not own[s]]
+        if own:
+            text = f"You said yes to: {labels(yes)}\nYou said no to: {labels(no)}"
+            yield Tell((seat,), BOARD, text, {"yes": yes, "no": no})
+
+
+def _shared_board(tally: Tally, seat: str) -> Tell:
+    candidates = tally.best_backed(MAX_CANDIDATES)
+    rejected = list(tally.rejected)[-MAX_REJECTED_SHOWN:]
+    data = {"candidates": candidates, "rejected": rejected}
+    if tally.settings.protocol == "structured":
+        lines = [f"Candidates: {labels(candidates)}"]
+    else:
+        data["pending"] = [slot for slot in candidates if seat not in tally.votes[slot]]
+        counted = (f"{label(slot)} ({len(tally.backers(slot))} yes)" for slot in candidates)
+        lines = [
+            f"Candidates: {', '.join(counted) or 'none'}",
+            f"Awaiting your vote: {labels(data['pending'])}",
+        ]
+    return Tell((seat,), BOARD, "\n".join([*lines, f"Rejected: {labels(sorted(rejected))}"]), data)
+
+
+def recent(events: Sequence[Event], earlier_rounds: int) -> Sequence[Event]:
+    starts = [index for index, event in enumerate(events) if event.kind == ROUND]
+    return events[starts[-earlier_rounds - 1] :] if len(starts) > earlier_rounds else events

@@ -1,0 +1,136 @@
+"""The script. The leader is code: it never sees a calendar, and never reads a message."""
+
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from delibtui.engine.channel import Channel
+from delibtui.engine.dice import Dice
+from delibtui.engine.events import Move
+from delibtui.engine.prompts import Prompts
+from delibtui.engine.script import Ask, Outcome, Passage, Script, Tell
+from delibtui.engine.speech import NOTICE
+from delibtui.families.scheduling import clock, moves
+from delibtui.families.scheduling.clock import Block, label, labels
+from delibtui.families.scheduling.game import SEATS
+from delibtui.families.scheduling.memory import show_memory
+from delibtui.families.scheduling.moves import BLOCKS, COLLECT, DISCUSS, PROPOSE, TALK, VOTE, VOTES
+from delibtui.families.scheduling.settings import SchedulingSettings
+from delibtui.families.scheduling.tally import PREFERENCE, PROPOSAL, ROUND, VOTED, Tally
+
+
+class Meeting:
+    def __init__(self, days: int, settings: SchedulingSettings, prompts: Prompts, dice: Dice):
+        self.days, self.settings, self.prompts = days, settings, prompts
+        self.channel = Channel(
+            SEATS, settings, prompts, dice, settings.max_chars, kept_by_code=True
+        )
+        self.tally = Tally(settings)
+        self.phase = DISCUSS if settings.protocol == "structured" else TALK
+        self.named: Counter[Block] = Counter()
+        self.chosen: list[Block] = []
+        self.ballot: list[int] = []
+        self.failed_votes = 0
+
+    def play(self) -> Script:
+        rounds = self.settings.rounds
+        for number in range(1, rounds + 1):
+            notice = self._next_phase() if number > 1 else None
+            yield Tell(SEATS, ROUND, f"{number} of {rounds}, {self.phase}", self._situation(number))
+            if notice:
+                yield notice
+            for turn, seat in enumerate(SEATS, (number - 1) * len(SEATS) + 1):
+                yield from show_memory(self.tally, seat)
+                ask = yield from self.channel.open(seat, turn, self._ask(number))
+                move = (yield {seat: ask})[seat]
+                if move is None:
+                    yield Tell(SEATS, "pass", seat=seat)
+                    continue
+                yield from self._act(seat, move)
+                yield from self.channel.deliver(seat, move)
+                if self.phase in (TALK, VOTE) and (slot := self.tally.agreed()) is not None:
+                    return Outcome(f"Agreed on {label(slot)}", {"slot": slot, "rounds": number})
+        return Outcome("Out of rounds with no agreement", {"slot": None, "rounds": rounds})
+
+    def _next_phase(self) -> Tell | None:
+        """Close the last round. The leader's notice opens the next, so no window can hide it."""
+        if self.phase == TALK:
+            return None
+        if self.phase == DISCUSS:
+            self.phase = COLLECT
+            self.chosen = sorted(clock.blocks(self.days), key=lambda b: -self.named[b])[:2]
+            return self._notice("Most named: {}, then {}.".format(*self.chosen))
+        if self.phase == VOTE:
+            self.phase = COLLECT
+            self.failed_votes += 1
+            text = f"No slot had five 1s, so these are rejected: {labels(self.ballot)}."
+            return self._notice(text, rejected=self.ballot)
+        self.ballot = sorted(self.tally.live)
+        if not self.ballot:
+            return self._notice("No new slot was proposed, so there is no ballot yet.")
+        self.phase = VOTE
+        lines = (f"{line}. {label(slot)}" for line, slot in enumerate(self.ballot, 1))
+        return self._notice("\n".join(["The ballot:", *lines]), ballot=self.ballot)
+
+    def _notice(self, text: str, **data: list[int]) -> Tell:
+        self.tally.record(NOTICE, None, data)
+        return Tell(SEATS, NOTICE, text, data)
+
+    def _situation(self, number: int) -> dict[str, Any]:
+        data: dict[str, Any] = {"round": number, "phase": self.phase}
+        if self.phase == VOTE:
+            data["ballot"] = self.ballot
+        elif self.phase == COLLECT:
+            data |= {"chosen": list(map(list, self.chosen)), "failed_votes": self.failed_votes}
+        return data
+
+    def _ask(self, number: int) -> Ask:
+        fill = self.prompts.fill
+        check: Callable[[Move], None] | None = None
+        if self.phase == TALK:
+            request = fill("talk_shared" if self.settings.memory == "shared" else "talk")
+            caption, check = "propose and vote", moves.require_one_mind
+        elif self.phase == DISCUSS:
+            request, caption = fill("discuss"), "name your 3 roomiest blocks"
+        elif self.phase == VOTE:
+            request = fill("vote", lines=len(self.ballot))
+            caption = f"1 or 0 for each of {len(self.ballot)} slots"
+            check = partial(moves.require_full_ballot, len(self.ballot))
+        else:
+            first, second = self.chosen
+            if self.failed_votes:
+                request, caption = fill("collect_again"), "propose 2 to 4 new slots"
+            else:
+                request = fill("collect", first=first, second=second)
+                caption, check = f"2 in {first}, 1 in {second}", moves.require_few_proposals
+        when = f"Round {number} of {self.settings.rounds}"
+        schema, data = moves.schemas(self.days)[self.phase], self._situation(number)
+        return Ask(
+            schema,
+            f"{when}. {request}",
+            data,
+            check,
+            caption=f"Round {number}/{self.settings.rounds}: {caption}",
+        )
+
+    def _act(self, seat: str, move: Move) -> Passage:
+        if named := moves.blocks_in(move.get(BLOCKS, ())):
+            self.named.update(named)
+            yield Tell(SEATS, PREFERENCE, ", ".join(map(str, named)), {BLOCKS: move[BLOCKS]}, seat)
+        if proposed := moves.slots_in(move.get(PROPOSE, ())):
+            yield self._cast(seat, PROPOSAL, labels(proposed), proposed, [])
+        if self.phase == VOTE:
+            marks = dict(zip(self.ballot, move[VOTES], strict=True))
+            yes, no = [s for s in marks if marks[s]], [s for s in marks if not marks[s]]
+            yield self._cast(
+                seat, VOTED, f"yes: {labels(yes)}" + "; no: the rest" * bool(no), yes, no
+            )
+        elif move.get(VOTES):
+            yes, no = moves.named_votes(move, "yes"), moves.named_votes(move, "no")
+            yield self._cast(seat, VOTED, f"yes: {labels(yes)}; no: {labels(no)}", yes, no)
+
+    def _cast(self, seat: str, kind: str, text: str, yes: list[int], no: list[int]) -> Tell:
+        data = {"yes": yes, "no": no}
+        self.tally.record(kind, seat, data)
+        return Tell(SEATS, kind, text, data, seat)
