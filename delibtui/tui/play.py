@@ -17,7 +17,7 @@ from delibtui.engine.board import Lines, Span
 from delibtui.engine.channel import MESSAGE
 from delibtui.engine.events import Move
 from delibtui.engine.player import Turn
-from delibtui.engine.schema import IllegalMove
+from delibtui.engine.schema import IllegalMove, Several
 from delibtui.engine.script import Action
 from delibtui.players.exchange import EndpointError, Stopped
 from delibtui.players.human import make_move, open_fields
@@ -206,6 +206,13 @@ You see only what your seat may know. When the game ends, everything is revealed
             self.talk.border_title = "Conversation"
             self.talk.show(blocks, anchor)
         self.preview()
+
+    @on(TextArea.Changed)
+    def preview_typed_list(self, event: TextArea.Changed) -> None:
+        """Prose changes no board, so it is not worth a redraw for each key."""
+        editor = event.text_area.parent
+        if isinstance(editor, Editor) and isinstance(editor.kind, Several):
+            self.preview()
 
     @on(Picker.Changed)
     @on(OptionList.OptionHighlighted)
