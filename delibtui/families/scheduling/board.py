@@ -110,7 +110,7 @@ class SchedulingAids(Aids[Knowledge]):
         truthful = " ".join(str(int(slot in self.calendar.slots)) for slot in ballot)
         lines: list[Cell | list[Cell]] = [f"By your calendar: {truthful}"]
         for index, slot in enumerate(ballot):
-            typed = f", you put {marks[index]}" if index < len(marks) else ""
+            typed = f" → {marks[index]}" if index < len(marks) else ""
             lines.append([f"{index + 1:2} ", self._judged(slot), typed])
         return Lines("Ballot", lines)
 
