@@ -10,7 +10,7 @@ from delibtui.engine.loop import Table
 from delibtui.engine.player import Turn
 from delibtui.engine.prompts import digest
 from delibtui.engine.schema import IllegalMove
-from delibtui.engine.speech import FACTS, MESSAGE, QUESTION
+from delibtui.engine.speech import FACTS, MESSAGE, QUESTION, TO
 from delibtui.errors import InputError, unknown
 from delibtui.store.database import Store, text_id, to_json
 from delibtui.store.episodes import Episode, find_episode, select_episodes
@@ -136,6 +136,11 @@ def _opening(source: Transcript, turn: int, say: Mapping[str, str] | None) -> li
             return move
         if move is None or MESSAGE not in move:
             raise InputError(f"{now.seat}'s turn {turn} has no message to replace.")
+        heard_by = now.ask.data.get("listeners")
+        if heard_by is not None and not any(move.get(TO, seat) == seat for seat in heard_by):
+            raise InputError(
+                f"{now.seat} had no listener in turn {turn}, so nobody would hear that message."
+            )
         now.note("edited", "The message of this turn was replaced when it was forked.")
         return move | {FACTS: [], QUESTION: "", MESSAGE: say["text"]}
 
