@@ -1,0 +1,1 @@
+"""MASBench's grid game: a team gathers items in fog and delivers them to tables."""

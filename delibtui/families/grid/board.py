@@ -1,0 +1,182 @@
+"""The map as an onlooker sees it, and through the fog of one seat's view."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from delibtui.engine.board import Aids, Cell, Grid, Lines, Panel, Span, gauge, seat_tone
+from delibtui.engine.events import Event
+from delibtui.engine.speech import BOARD, MESSAGE
+from delibtui.families.grid.game import (
+    OBSTACLES,
+    PILE_ITEMS,
+    PILE_MARKS,
+    TABLE,
+    WALL,
+    GridGame,
+    Place,
+    amounts,
+    spot,
+)
+from delibtui.families.grid.memory import RESULT
+from delibtui.families.grid.reports import own_takings, write_report
+from delibtui.families.grid.sight import (
+    OBSERVATION,
+    YOU,
+    Known,
+    Site,
+    dated,
+    describe_site,
+    describe_teammate,
+    is_table,
+    place_of,
+    site_at,
+    terrain_seen,
+)
+from delibtui.families.grid.world import World
+
+FOG = "░"
+LEGEND = "w wood  s sand  S stone  T table  G grass  F forest  W wall  M mountain  R river"
+BOARD_COLUMNS = 35
+LABEL_COLUMNS = 3
+# With a title and an axis, a person's pane at 80x24 has room for this much of the map.
+WINDOW_COLUMNS, WINDOW_ROWS = 24, 11
+
+
+def _cell(mark: str) -> Span:
+    if mark == TABLE or mark in PILE_ITEMS:
+        return Span(mark, "good" if mark == TABLE else "warn")
+    return Span(mark, "" if mark in OBSTACLES else "muted")
+
+
+def _agent(index: int) -> Span:
+    return Span(str(index) if index < 10 else "a", seat_tone(index))
+
+
+def _picture(
+    xs: range, ys: range, cell: Callable[[Place], Span], spaced: bool
+) -> list[Cell | list[Cell]]:
+    gap = " " * spaced
+    lines: list[Cell | list[Cell]] = []
+    for y in reversed(ys):
+        cells = [cell((x, y)) for x in xs]
+        lines.append([Span(f"{y:>2} ", "muted"), *(Span(c.text + gap, c.tone) for c in cells)])
+    return [*lines, Span(" " * LABEL_COLUMNS + gap.join(str(x % 10) for x in xs), "muted")]
+
+
+def _whole_map(world: World) -> list[Cell | list[Cell]]:
+    game = world.game
+    agents = {world.places[seat]: _agent(index) for index, seat in enumerate(game.seats)}
+    return _picture(
+        range(game.width),
+        range(game.height),
+        lambda place: agents.get(place) or _cell(world.mark(place)),
+        spaced=LABEL_COLUMNS + 2 * game.width <= BOARD_COLUMNS,
+    )
+
+
+def _sites(world: World) -> list[str]:
+    places = dict.fromkeys([*world.game.tables, *sorted(world.stock)])
+    return [describe_site(site_at(world, place, 0)) for place in places]
+
+
+def truth_panels(game: GridGame, events: Sequence[Event]) -> list[Panel]:
+    world = World.after(game, events)
+    targets: list[list[Cell]] = [
+        [item, f"{world.on_tables(item)}/{goal}", gauge(world.on_tables(item), goal)]
+        for item, goal in game.goals.items()
+    ]
+    team: list[list[Cell]] = [
+        [
+            Span(seat, seat_tone(index)),
+            spot(world.places[seat]),
+            amounts(world.loads[seat]) if world.loads[seat] else "-",
+            str(sum(world.deliveries[seat].values())),
+        ]
+        for index, seat in enumerate(game.seats)
+    ]
+    title = f"Delivered {world.delivered} of {sum(game.goals.values())}"
+    return [
+        Lines(title, _whole_map(world), wrap=False),
+        Grid("On the tables", ["", "", ""], targets),
+        Grid("Team", ["", "at", "load", "gave"], team),
+        Lines("Tables and piles", [*_sites(world), Span(LEGEND, "muted")]),
+    ]
+
+
+def describe(game: GridGame) -> str:
+    world = World(game)
+    picture = [
+        "".join(cell if isinstance(cell, str) else cell.text for cell in cells).rstrip()
+        for line in _whole_map(world)
+        for cells in [line if isinstance(line, list) else [line]]
+    ]
+    starts = ", ".join(f"{seat} {spot(place)}" for seat, place in world.places.items())
+    return "\n".join(
+        [
+            f"# {game.name or 'Map'}, {game.width}x{game.height}",
+            *picture,
+            LEGEND,
+            f"\n# Targets\n{amounts(game.goals)}",
+            f"\n# Team\n{starts}\nView {game.view}, radio {game.radio}, load {game.load}.",
+            "\n# Tables and piles",
+            *_sites(world),
+        ]
+    )
+
+
+def _window(centre: int, length: int, room: int) -> range:
+    start = max(0, min(centre - room // 2, length - room))
+    return range(start, min(start + room, length))
+
+
+class GridAids(Aids[Known]):
+    def _known_sites(self, seen: Mapping[str, Any]) -> dict[Place, Site]:
+        board = self.view.last(BOARD)
+        remembered = board.data["sites"] if board else ()
+        return {place_of(site): site for site in (*seen["sites"], *remembered)}
+
+    def board(self, draft: Mapping[str, Any]) -> list[Panel]:
+        if (observation := self.view.last(OBSERVATION)) is None:
+            return []
+        known, seen = self.view.brief.facts, observation.data
+        here, sites = place_of(seen), self._known_sites(seen)
+        cells = {
+            place: _cell(TABLE if is_table(site) else PILE_MARKS[next(iter(site["items"]))])
+            for place, site in sites.items()
+        }
+        cells |= {place: _cell(mark) for place, mark in terrain_seen(known, seen).items()}
+        for seat, mate in seen["teammates"].items():
+            cells[place_of(mate)] = _agent(known.seats.index(seat))
+        cells[here] = Span(YOU, "strong")
+
+        def cell(place: Place) -> Span:
+            ring = place[0] in (0, known.width - 1) or place[1] in (0, known.height - 1)
+            return cells.get(place) or _cell(WALL if ring else FOG)
+
+        xs = _window(here[0], known.width, max(WINDOW_COLUMNS, known.view))
+        ys = _window(here[1], known.height, max(WINDOW_ROWS, known.view))
+        picture = _picture(xs, ys, cell, spaced=2 * len(xs) <= WINDOW_COLUMNS)
+        status: list[Cell] = [
+            f"Targets: {amounts(known.targets)}",
+            f"You delivered {amounts(seen['delivered'])}",
+            *(describe_teammate(seat, mate) for seat, mate in seen["teammates"].items()),
+            *map(dated, sites.values()),
+            Span(f"{YOU} you  {FOG} fog  {LEGEND}", "muted"),
+        ]
+        result = self.view.last(RESULT)
+        failed = "✗ " if result and not result.data["ok"] else ""
+        news = any(
+            event.kind == MESSAGE
+            and event.turn == observation.turn
+            and event.seat != self.view.seat
+            for event in self.view.events
+        )
+        title = f"{failed}{spot(here)} with {amounts(seen['load'])}{' ✉' * news}"
+        return [Lines(title, picture, wrap=False), Lines("", status)]
+
+    def statement(self) -> str:
+        if (observation := self.view.last(OBSERVATION)) is None:
+            return ""
+        seen, limit = observation.data, self.view.brief.facts.message_chars
+        taken = {self.view.seat: own_takings(seen)}
+        return write_report(self._known_sites(seen).values(), taken, limit)

@@ -1,0 +1,177 @@
+"""Scripted seats. A bot keeps what it has learnt in a private note, which its next view holds."""
+
+from collections import deque
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from delibtui.engine.events import Move, View
+from delibtui.engine.player import Player, Turn
+from delibtui.engine.speech import BOARD, MESSAGE, STATE, listeners, say
+from delibtui.families.grid.game import ITEMS, OBSTACLES, STEPS, Place, spot
+from delibtui.families.grid.memory import RESULT
+from delibtui.families.grid.reports import own_takings, read_places, read_takings, write_report
+from delibtui.families.grid.rules import WAITING
+from delibtui.families.grid.sight import OBSERVATION, Known, Site, is_table, place_of, terrain_seen
+from delibtui.families.grid.world import ACTION, ITEM, PICK_UP, PUT_DOWN, QUANTITY, STAY
+
+PLAN = "plan"
+UNSEEN, OPEN, BLOCKED = "?", ".", "#"
+
+
+class Scout:
+    """One seat's picture of the map. Its cells are one flat list, which is quick to search."""
+
+    def __init__(self, view: View[Known]) -> None:
+        self.seat, self.known = view.seat, view.brief.facts
+        observation, note = view.last(OBSERVATION), view.last(PLAN)
+        assert observation is not None
+        self.seen = observation.data
+        self.here = place_of(self.seen)
+        kept: Mapping[str, Any] = note.data if note else {}
+        self.cells = list(kept.get("cells") or self._blank_map())
+        in_view = terrain_seen(self.known, self.seen)
+        for place, mark in in_view.items():
+            self.cells[self._index(place)] = BLOCKED if mark in OBSTACLES else OPEN
+        remembered = (site for site in kept.get("sites", ()) if place_of(site) not in in_view)
+        self.sites = {place_of(site): site for site in (*self.seen["sites"], *remembered)}
+        self.taken = {self.seat: {}, **kept.get("taken", {})} | {self.seat: own_takings(self.seen)}
+
+    def _blank_map(self) -> str:
+        width, height = self.known.width, self.known.height
+        inner = BLOCKED + UNSEEN * (width - 2) + BLOCKED
+        return BLOCKED * width + inner * (height - 2) + BLOCKED * width
+
+    def _index(self, place: Place) -> int:
+        return place[1] * self.known.width + place[0]
+
+    def notes(self) -> dict[str, Any]:
+        sites = list(self.sites.values())
+        return {"cells": "".join(self.cells), "sites": sites, "taken": self.taken}
+
+    def listen(self, view: View[Known]) -> None:
+        for event in view.events:
+            if event.turn != self.seen["round"] - 1 or event.seat == self.seat:
+                continue
+            if event.kind in (STATE, BOARD):
+                for site in event.data["sites"]:
+                    self._learn(site)
+            elif event.kind == MESSAGE:
+                self._read(event.text)
+
+    def _read(self, text: str) -> None:
+        """Words give no amounts, so a place is taken to be good for one full load."""
+        load = self.known.load
+        for kind, (x, y) in read_places(text):
+            if x < self.known.width and y < self.known.height:
+                table = {"space": load, "room": dict.fromkeys(ITEMS, load)}
+                holds = table if kind == "table" else {"items": {kind: load}}
+                self._learn({"at": [x, y], "seen": 0, **holds})
+        for seat, counts in read_takings(text).items():
+            if seat != self.seat and seat in self.known.seats:
+                before = self.taken.get(seat, {})
+                most = {item: max(before.get(item, 0), counts.get(item, 0)) for item in ITEMS}
+                self.taken[seat] = {item: count for item, count in most.items() if count}
+
+    def _learn(self, site: Site) -> None:
+        old = self.sites.get(place := place_of(site))
+        if site["seen"] > old["seen"] if old else self.cells[self._index(place)] == UNSEEN:
+            self.sites[place] = site
+
+    def lacking(self, item: str) -> int:
+        taken: int = sum(counts.get(item, 0) for counts in self.taken.values())
+        return self.known.targets.get(item, 0) - taken
+
+    def decide(self, steps: list[str]) -> tuple[Move, str]:
+        """The action, and the reason for it. `steps` is the order in which to try directions."""
+        load: Mapping[str, int] = self.seen["load"]
+        carried = sum(load.values())
+        wanted = [item for item in load or ITEMS if self.lacking(item) > 0]
+        underfoot = self.sites.get(self.here, {})
+        for item in wanted:
+            stock = underfoot.get("items", {}).get(item, 0)
+            if quantity := min(stock, self.known.load - carried, self.lacking(item)):
+                return {ACTION: PICK_UP, QUANTITY: quantity, ITEM: item}, f"Fetching {item}"
+        if load:
+            (item,) = load
+            goals = [p for p, site in self.sites.items() if is_table(site) and site["room"][item]]
+            if self.here in goals:
+                quantity = min(carried, underfoot["room"][item])
+                return WAITING | {ACTION: PUT_DOWN, QUANTITY: quantity}, f"Delivering {item}"
+        else:
+            goals = [p for p, s in self.sites.items() if s.get("items", {}).keys() & set(wanted)]
+        if route := self._route({self._index(goal) for goal in goals}, steps):
+            return WAITING | {ACTION: route[0]}, f"Heading for {spot(route[1])}"
+        unseen = {index for index, cell in enumerate(self.cells) if cell == UNSEEN}
+        if route := self._route(unseen, steps):
+            return WAITING | {ACTION: route[0]}, f"Exploring towards {spot(route[1])}"
+        return self.sidestep(steps), "Keeping out of the way"
+
+    def towards_centre(self) -> Move:
+        x, y = self.known.width // 2, self.known.height // 2
+        middle = {self._index((x + dx, y + dy)) for dx, dy in STEPS.values()}
+        route = self._route(middle, list(STEPS))
+        return WAITING | {ACTION: route[0]} if route else WAITING
+
+    def sidestep(self, steps: list[str]) -> Move:
+        x, y = self.here
+        for name in steps:
+            if self.cells[self._index((x + STEPS[name][0], y + STEPS[name][1]))] == OPEN:
+                return WAITING | {ACTION: name}
+        return WAITING
+
+    def _route(self, goals: Collection[int], steps: list[str]) -> tuple[str, Place] | None:
+        """The first step towards the nearest goal, hoping that unseen cells are open."""
+        start, width = self._index(self.here), self.known.width
+        offsets = [(name, self._index(STEPS[name])) for name in steps]
+        first_step, edge = {start: ""}, deque([start] if goals else [])
+        while edge:
+            cell = edge.popleft()
+            for name, offset in offsets:
+                if (onward := cell + offset) not in first_step and self.cells[onward] != BLOCKED:
+                    first_step[onward] = first_step[cell] or name
+                    if onward in goals:
+                        return first_step[onward], (onward % width, onward // width)
+                    edge.append(onward)
+        return None
+
+
+def _act(turn: Turn, *, listens: bool) -> tuple[Move, Scout]:
+    view, rng = turn.view, turn.rng("steps")
+    scout = Scout(view)
+    if listens:
+        scout.listen(view)
+    steps = rng.sample(list(STEPS), len(STEPS))
+    move, reason = scout.decide(steps)
+    result = view.last(RESULT)
+    # Two bots that block each other would otherwise try the same steps for ever.
+    if result and not result.data["ok"] and move[ACTION] in STEPS and rng.random() < 0.4:
+        move, reason = scout.sidestep(steps), "Stepping aside"
+    turn.note(PLAN, reason, scout.notes())
+    return move, scout
+
+
+def honest(turn: Turn) -> Move:
+    move, scout = _act(turn, listens=True)
+    if not (heard_by := listeners(turn)):
+        return move | say(turn, "")
+    report = write_report(scout.sites.values(), scout.taken, scout.known.message_chars)
+    return move | say(turn, report, heard_by[turn.number % len(heard_by)])
+
+
+def silent(turn: Turn) -> Move:
+    return _act(turn, listens=False)[0] | say(turn, "")
+
+
+def huddle(turn: Turn) -> Move:
+    """The dearest way to play: deliver nothing, and stay in everyone's radio range."""
+    scout = Scout(turn.view)
+    turn.note(PLAN, data=scout.notes())
+    return scout.towards_centre()
+
+
+def at_random(turn: Turn) -> Move:
+    action = turn.rng("action").choice([*STEPS, STAY, PICK_UP, PUT_DOWN])
+    return WAITING | {ACTION: action, QUANTITY: 1} | say(turn, "")
+
+
+BOTS: Mapping[str, Player] = {"honest": honest, "silent": silent, "random": at_random}

@@ -1,0 +1,184 @@
+"""The script of the grid game, after MASBench.
+
+In a round every seat observes the same state and chooses an action and a message. Moves resolve,
+then pick-ups and put-downs, and a message arrives if its two seats are still in radio range.
+"""
+
+from collections.abc import Generator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from delibtui.engine.channel import Channel
+from delibtui.engine.dice import Dice
+from delibtui.engine.events import Move
+from delibtui.engine.schema import Choice, Number, Record
+from delibtui.engine.script import Action, Ask, Outcome, Passage, Script, Tell
+from delibtui.engine.speech import BOARD, MESSAGE, NOBODY, STATE, TO
+from delibtui.families.grid.game import ITEMS, MAX_QUANTITY, STEPS, TABLE, amounts, spot
+from delibtui.families.grid.memory import RESULT, SiteMap, nearest
+from delibtui.families.grid.settings import GridSetup
+from delibtui.families.grid.sight import (
+    OBSERVATION,
+    dated,
+    describe_observation,
+    observe,
+    place_of,
+)
+from delibtui.families.grid.world import (
+    ACTION,
+    ANY,
+    ITEM,
+    PICK_UP,
+    PUT_DOWN,
+    QUANTITY,
+    ROUND,
+    STAY,
+    World,
+    describe_action,
+)
+
+ACTING = Record(
+    {
+        ACTION: Choice((*STEPS, STAY, PICK_UP, PUT_DOWN), "action"),
+        QUANTITY: Number(0, MAX_QUANTITY, whole=True, default=0, help="n, for T and D"),
+        ITEM: Choice((ANY, *ITEMS), "item", default=ANY, help="For T on a mixed cell"),
+    }
+)
+WAITING: Move = {ACTION: STAY, QUANTITY: 0, ITEM: ANY}
+WALKING_KEYS = (
+    *(Action(name.title(), name.lower(), WAITING | {ACTION: name}) for name in STEPS),
+    Action("Stay", "s", WAITING),
+)
+COUNTED_KEYS = (
+    Action("Take n", "T", {ACTION: PICK_UP}),
+    Action("Drop n", "D", {ACTION: PUT_DOWN, ITEM: ANY}),
+)
+REPORTED_SITES = 2  # of each kind, in an OBS line
+
+
+class Gathering:
+    def __init__(self, setup: GridSetup, dice: Dice) -> None:
+        self.game, self.settings, self.prompts = setup.game, setup.settings, setup.prompts
+        self.seats = self.game.seats
+        self.world = World(self.game)
+        limit = self.settings.message_chars
+        self.channel = Channel(
+            self.seats, self.settings, self.prompts, dice, limit, kept_by_code=True
+        )
+        self.maps: dict[str, SiteMap] = {}
+        if self.settings.memory == "shared":
+            self.maps = dict.fromkeys(self.seats, SiteMap(self.game))
+        elif self.settings.memory == "private":
+            self.maps = {seat: SiteMap(self.game) for seat in self.seats}
+        self.seen: dict[str, dict[str, Any]] = {}
+        self.last_contact: dict[tuple[str, str], int] = {}  # as the first of the pair knows it
+
+    def play(self) -> Script:
+        total = sum(self.game.goals.values())
+        for number in range(1, self.settings.rounds + 1):
+            yield from self._show(number)
+            asks = {}
+            for seat in self.seats:
+                asks[seat] = yield from self._ask(seat, number)
+            answers = yield asks
+            yield from self._resolve(answers, number)
+            if self.world.delivered == total:
+                break
+        delivered = self.world.delivered
+        ending = "complete" if delivered == total else "round_limit"
+        text = f"The team delivered {delivered} of {total} items by round {number}"
+        return Outcome(text, {"ending": ending, "delivered": delivered})
+
+    def _show(self, number: int) -> Passage:
+        self.seen = {seat: observe(self.world, seat, number) for seat in self.seats}
+        for seat, known in self.maps.items():
+            known.see(self.seen[seat])
+        for seat, seen in self.seen.items():
+            if self.maps and self.settings.routing == "gated":
+                for other, mate in seen["teammates"].items():
+                    last = self.last_contact.get((seat, other))
+                    mate["contact"] = f"round {last}" if last else "never"
+            yield Tell((seat,), OBSERVATION, describe_observation(self.game, seen), seen)
+            if self.maps and (sites := self.maps[seat].shown(place_of(seen))):
+                yield Tell((seat,), BOARD, " | ".join(map(dated, sites)), {"sites": sites})
+
+    def _ask(self, seat: str, number: int) -> Generator[Tell, Any, Ask]:
+        rounds = self.settings.rounds
+        ask = Ask(
+            ACTING,
+            self.prompts.fill("turn", round=number, rounds=rounds),
+            actions=(*WALKING_KEYS, *self._handling_keys(seat), *COUNTED_KEYS),
+        )
+        ask = yield from self.channel.open(seat, number, ask, self.world.in_radio_range(seat))
+        schema, caption = ask.schema, f"Round {number}/{rounds}"
+        if TO in schema.fields:
+            # A person who only presses an arrow key has chosen no listener.
+            schema |= Record({TO: replace(schema.fields[TO], default=NOBODY)})
+        if self.settings.routing != "none":
+            heard_by = ", ".join(ask.data["listeners"]).replace(", agent_", ", ") or NOBODY
+            caption += f" · {'can reach' if TO in schema.fields else 'heard by'} {heard_by}"
+        return replace(ask, schema=schema, caption=caption)
+
+    def _handling_keys(self, seat: str) -> tuple[Action, Action]:
+        """Keys for as many as will fit, which the seat could work out from its own cell."""
+        world = self.world
+        place, load = world.places[seat], world.loads[seat]
+        pile = {} if self.game.marks[place] == TABLE else world.stock.get(place, {})
+        item = next(iter(load or pile), ANY)
+        carried = sum(load.values())
+        take = min(pile.get(item, 0), self.game.load - carried)
+        drop = min(carried, world.space(place, item)) if load else 0
+        return (
+            Action("Take", "t", {ACTION: PICK_UP, QUANTITY: take or 1, ITEM: item}),
+            Action("Drop", "d", {ACTION: PUT_DOWN, QUANTITY: drop or 1, ITEM: ANY}),
+        )
+
+    def _resolve(self, answers: Mapping[str, Move | None], number: int) -> Passage:
+        moves = {seat: answer or WAITING for seat, answer in answers.items()}
+        results = self.world.apply(moves, number)
+        for seat in self.seats:
+            ok, why = results[seat]
+            action = describe_action(moves[seat]) if answers[seat] else "No usable reply, so STAY"
+            text = f"{action}{'' if ok else ' failed'}: {why}"
+            yield Tell((seat,), RESULT, text, {"ok": ok}, seat)
+        dropped = []
+        # Every OBS line is written before any is read, so news travels one hop in a round.
+        reports = {
+            seat: self._report(seat, move)
+            for seat, move in moves.items()
+            if move.get(MESSAGE, "").strip()
+        }
+        for seat, (text, data) in reports.items():
+            move, in_range = moves[seat], self.world.in_radio_range(seat)
+            if self.settings.protocol == "structured":
+                yield from self.channel.relay(seat, move, STATE, text, data, in_range)
+            yield from self.channel.deliver(seat, move, in_range)
+            meant_for = self.channel.recipients(seat, move)
+            if any(other not in in_range for other in meant_for):
+                dropped.append(seat)
+            for other in meant_for:
+                self.last_contact[seat, other] = number
+                if other in in_range:
+                    self.last_contact[other, seat] = number
+                    if self.maps and self.settings.protocol == "structured":
+                        self.maps[other].hear(data["sites"])
+        failed = [seat for seat in self.seats if not results[seat].ok]
+        delivered = self.world.delivered
+        truth = {"delivered": delivered, "failed": failed, "dropped": dropped}
+        yield Tell((), ROUND, f"{delivered} delivered", self.world.record() | truth)
+
+    def _report(self, seat: str, move: Move) -> tuple[str, dict[str, Any]]:
+        """The STATE and OBS lines, from what the sender knew when it wrote."""
+        seen = self.seen[seat]
+        here = place_of(seen)
+        known = list(self.maps[seat].sites.values()) if self.maps else seen["sites"]
+        sites = [
+            *nearest(known, here, tables=False)[:REPORTED_SITES],
+            *nearest(known, here, tables=True)[:REPORTED_SITES],
+        ]
+        action = describe_action(move)
+        text = (
+            f"STATE: id={seat}; loc={spot(here)}; carry={amounts(seen['load'])}; action={action}\n"
+            f"OBS: {' | '.join(map(dated, sites)) or 'none'}"
+        )
+        return text, {"at": seen["at"], "load": seen["load"], ACTION: action, "sites": sites}
