@@ -9,6 +9,7 @@ from typing import Any
 
 from delibtui.analysis.estimates import Estimate, estimate
 from delibtui.engine.prompts import digest, quote
+from delibtui.families import family_names, get_family
 from delibtui.store.episodes import Episode
 
 
@@ -29,6 +30,14 @@ class Arm:
     def count(self, status: str) -> int:
         return sum(episode.status == status for episode in self.episodes)
 
+    @property
+    def diagnoses(self) -> Mapping[str, str]:
+        return get_family(self.family).diagnoses if self.family in family_names() else {}
+
+    def is_rate(self, metric: str) -> bool:
+        rates = get_family(self.family).rates if self.family in family_names() else ()
+        return metric in rates or metric in self.diagnoses
+
     def by_game(self, metric: str) -> dict[int, list[float]]:
         games: dict[int, list[float]] = {}
         for episode in self.done:
@@ -39,7 +48,9 @@ class Arm:
     @cached_property
     def metrics(self) -> dict[str, Estimate]:
         names = dict.fromkeys(name for episode in self.done for name in episode.metrics)
-        return {name: estimate(list(self.by_game(name).values())) for name in names}
+        return {
+            name: estimate(list(self.by_game(name).values()), self.is_rate(name)) for name in names
+        }
 
     @property
     def efficiency(self) -> float | None:

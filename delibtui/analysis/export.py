@@ -53,6 +53,7 @@ def event_json(event: Event) -> dict[str, Any]:
 def episode_json(transcript: Transcript) -> dict[str, Any]:
     return episode_summary(transcript.episode) | {
         "turn_metrics": [asdict(row) for row in transcript.turn_metrics()],
+        "diagnoses": [asdict(finding) for finding in transcript.findings()],
         "events": [event_json(event) for event in transcript.events],
     }
 

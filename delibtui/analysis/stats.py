@@ -1,7 +1,7 @@
 """Arms laid out for `delib stats`."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol
 
 from delibtui.analysis.arms import Arm, condition_label, players_label, varying_settings
 from delibtui.analysis.estimates import Estimate
@@ -30,7 +30,14 @@ def mean_and_error(value: Estimate | None) -> str:
     return f"{figure(value.mean)} ± {figure(value.se)}"
 
 
-def interval(value: Estimate | None) -> str:
+class Bounded(Protocol):
+    @property
+    def low(self) -> float | None: ...
+    @property
+    def high(self) -> float | None: ...
+
+
+def interval(value: Bounded | None) -> str:
     return (
         f"[{figure(value.low)}, {figure(value.high)}]" if value and value.low is not None else "-"
     )
@@ -58,10 +65,20 @@ def by_dataset(arms: Sequence[Arm]) -> list[list[Arm]]:
     return list(groups.values())
 
 
-def arm_labels(arms: Sequence[Arm]) -> list[str]:
+def arm_labels(arms: Sequence[Arm], *, runs: bool = False) -> list[str]:
+    """What tells these arms apart. With `runs`, that includes the run if they have several."""
     keys = varying_settings(arms)
-    parts = ((players_label(a.players), condition_label(a.condition, keys), a.branch) for a in arms)
-    return [" ".join(filter(None, part)) for part in parts]
+    runs = runs and len({arm.run for arm in arms}) > 1
+    parts = (
+        (
+            players_label(a.players),
+            condition_label(a.condition, keys),
+            a.branch,
+            runs and f"({a.run})",
+        )
+        for a in arms
+    )
+    return [" ".join(word for word in part if word) for part in parts]
 
 
 def stats_sheets(arms: Sequence[Arm], metrics: Sequence[str] = ()) -> list[Sheet]:
@@ -73,6 +90,8 @@ def stats_sheets(arms: Sequence[Arm], metrics: Sequence[str] = ()) -> list[Sheet
     sheets = []
     for group in by_dataset(arms):
         sheets.append(_scores(group, metrics or headline_metrics(group[0].family)))
+        if not metrics:
+            sheets += _findings(group)
         if any(arm.total("calls") for arm in group):
             sheets.append(_usage(group))
     return sheets
@@ -106,6 +125,23 @@ def _scores(arms: Sequence[Arm], metrics: Sequence[str]) -> Sheet:
     return Sheet(f"{arms[0].dataset} in run {arms[0].run}", columns, rows, notes=notes)
 
 
+def _findings(arms: Sequence[Arm]) -> list[Sheet]:
+    """The split of the loss and the rates of diagnoses, leaving out columns that are all zero."""
+    names = dict.fromkeys(name for arm in arms for name in arm.metrics)
+    shown = [
+        name
+        for name in (*(name for name in names if name.startswith("loss_")), *arms[0].diagnoses)
+        if any(name in arm.metrics and arm.metrics[name].mean for arm in arms)
+    ]
+    rows = [
+        [label, *(figure(arm.metrics[name].mean) if name in arm.metrics else "-" for name in shown)]
+        for label, arm in zip(arm_labels(arms), arms, strict=True)
+    ]
+    return (
+        [Sheet(f"{arms[0].dataset}: losses and diagnoses", ["arm", *shown], rows)] if shown else []
+    )
+
+
 def _mean(arm: Arm, metric: str) -> str:
     return f"{arm.metrics[metric].mean:,.1f}" if metric in arm.metrics else "-"
 
@@ -128,18 +164,25 @@ def _usage(arms: Sequence[Arm]) -> Sheet:
     return Sheet(f"{arms[0].dataset}: replies and tokens", columns, rows, notes=notes)
 
 
-def stats_record(arm: Arm) -> dict[str, Any]:
-    """One flat CSV row."""
-    summary = arm.as_json()
+def stats_record(summary: dict[str, Any]) -> dict[str, Any]:
+    """An arm's JSON as one flat CSV row."""
+    summary = dict(summary)
+    against = summary.pop("against", None) or {"metrics": {}}
     condition, metrics, tokens = (summary.pop(key) for key in ("condition", "metrics", "tokens"))
     return {
         **summary,
-        "players": players_label(arm.players),
+        "players": players_label(summary["players"]),
         **{f"{kind}_tokens": count for kind, count in tokens.items()},
         **condition,
         **{
             f"{name}_{part}": value[part]
             for name, value in metrics.items()
             for part in ("mean", "se", "low", "high")
+        },
+        **{f"against_{key}": value for key, value in against.items() if key != "metrics"},
+        **{
+            f"against_{name}_{part}": number
+            for name, value in against["metrics"].items()
+            for part, number in value.items()
         },
     }

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from delibtui.engine.events import Event
+from delibtui.engine.events import Event, Finding
 from delibtui.engine.family import AnyFamily, AnySetup, Setup, TurnMetrics
 from delibtui.engine.prompts import Prompts
 from delibtui.families import get_family
@@ -24,6 +24,9 @@ class Transcript:
 
     def turn_metrics(self) -> list[TurnMetrics]:
         return self.family.turn_metrics(self.setup, self.events)
+
+    def findings(self) -> list[Finding]:
+        return self.family.diagnose(self.setup, self.events)
 
 
 def seat_still_playing(episode: Episode) -> str | None:

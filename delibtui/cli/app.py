@@ -26,6 +26,7 @@ for command in (
     play.play,
     play.fork,
     results.stats,
+    results.report,
     results.export,
     results.show,
     results.runs,

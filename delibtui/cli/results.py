@@ -1,11 +1,13 @@
 """`delib stats`, `export`, `show` and `runs`."""
 
 import sys
+from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 from delibtui.cli.options import Db
+from delibtui.errors import InputError
 
 NO_RUNS = "No runs yet. Try: delib run menu -m bot:honest"
 
@@ -17,10 +19,20 @@ def stats(
         list[str] | None,
         Option("--metric", metavar="NAME", help="Tabulate these. JSON and CSV hold them all."),
     ] = None,
+    against: Annotated[
+        str | None,
+        Option(metavar="PLAYER|KEY=VALUE", help="Compare every arm with this one, game by game."),
+    ] = None,
+    crossed: Annotated[
+        bool,
+        Option("--cross-play", help="Only the matrix of partners and each one's contribution."),
+    ] = False,
     db: Db = None,
 ) -> None:
     """Each arm's means, with standard errors and 95% intervals."""
     from delibtui.analysis.arms import group_arms
+    from delibtui.analysis.comparison import compare_arms, comparison_sheets, stats_json
+    from delibtui.analysis.crossplay import cross_play, cross_play_sheets
     from delibtui.analysis.sheets import write_csv
     from delibtui.analysis.stats import CSV_LEAD, LEGEND, stats_record, stats_sheets
     from delibtui.cli.output import print_json, print_sheets, say
@@ -29,16 +41,52 @@ def stats(
 
     with Store(db, create=False) as store:
         arms = group_arms(list_episodes(store, runs or ()))
-    if form == "json":
-        print_json([arm.as_json() for arm in arms], indent=2)
-    elif form == "csv":
-        write_csv([stats_record(arm) for arm in arms], sys.stdout, CSV_LEAD)
+    if form in ("json", "csv"):
+        tables = cross_play(arms) if crossed else []
+        summaries = [table.as_json() for table in tables] if crossed else stats_json(arms, against)
+        if form == "json":
+            print_json(summaries, indent=2)
+        elif crossed:
+            write_csv([row for table in tables for row in table.records()], sys.stdout, ["dataset"])
+        else:
+            write_csv([stats_record(summary) for summary in summaries], sys.stdout, CSV_LEAD)
     elif arms:
         names = [name.strip() for given in metrics or () for name in given.split(",")]
-        print_sheets(stats_sheets(arms, names), form)
+        sheets = [] if crossed else stats_sheets(arms, names)
+        if not (mixed := cross_play_sheets(cross_play(arms))) and crossed:
+            say("No lineup here mixes players. Play some with: delib run ... --cross-play")
+        compared = [] if against is None else compare_arms(arms, against)
+        if against is not None and not compared:
+            say(f"No other arm differs from {against} in that alone, so nothing is compared.")
+        print_sheets([*sheets, *mixed, *comparison_sheets(compared, against or "", names)], form)
         say(LEGEND, "dim")
     if not arms:
         say("No episodes in these runs yet." if runs else NO_RUNS)
+
+
+def report(
+    runs: Annotated[list[str], Argument(metavar="RUN")],
+    output: Annotated[Path, Option("-o", "--output", metavar="FILE.html")] = Path("report.html"),
+    against: Annotated[
+        str | None, Option(metavar="PLAYER|KEY=VALUE", help="Add a comparison with this baseline.")
+    ] = None,
+    db: Db = None,
+) -> None:
+    """One HTML file that works offline: tables, plots, diagnoses and transcripts."""
+    from delibtui.analysis.report.page import render_report
+    from delibtui.cli.output import say
+    from delibtui.store.database import Store
+    from delibtui.store.episodes import list_episodes
+
+    if output.suffix.lower() not in (".html", ".htm"):
+        raise InputError(
+            f"The report is HTML, so name it {output.stem}.html and not {output.name}."
+        )
+    with Store(db, create=False) as store:
+        page = render_report(store, list_episodes(store, runs), against)
+    output.parent.mkdir(parents=True, exist_ok=True)
+    output.write_text(page, encoding="utf-8")
+    say(f"Wrote {output} ({output.stat().st_size / 1e6:.1f} MB).")
 
 
 def export(

@@ -1,6 +1,5 @@
 """`delib run`."""
 
-import math
 import re
 import shlex
 from typing import TYPE_CHECKING, Annotated, Any
@@ -36,6 +35,9 @@ def run(
         ),
     ] = None,
     seats: Seats = None,
+    crossed: Annotated[
+        bool, Option("--cross-play", help="Play every pairing of the -m players.")
+    ] = False,
     name: Annotated[
         str | None,
         Option("--name", "--exp_name", metavar="RUN", help="Names the run in runs.db."),
@@ -121,6 +123,7 @@ def run(
         players=[player.strip() for player in players or ()],
         seats=pairs("--seat", seats, "SEAT=PLAYER"),
         settings=settings,
+        cross_play=crossed,
         name=name,
         start=start,
         end=end,
@@ -128,8 +131,6 @@ def run(
         shard=_shard(shard),
         command=shlex.join(["delib", "run", *ctx.meta["arguments"]]),
     )
-    if budget_usd is not None and not math.isfinite(budget_usd):
-        raise InputError("--budget-usd takes an amount in dollars, such as 2.50.")
     pace = Pace(
         overwrite=overwrite,
         workers=workers,
@@ -159,6 +160,7 @@ def _shard(given: str | None) -> tuple[int, int] | None:
 def play_and_report(runner: "Runner") -> int:
     """Returns the exit status."""
     from delibtui.analysis.arms import group_arms
+    from delibtui.analysis.crossplay import cross_play, cross_play_sheets
     from delibtui.analysis.stats import LEGEND, dollars, stats_sheets
     from delibtui.cli.output import print_sheets, say
     from delibtui.cli.progress import INTERRUPTED, show_progress, stop_on_interrupt
@@ -170,7 +172,8 @@ def play_and_report(runner: "Runner") -> int:
     with stop_on_interrupt(runner.stage.stop) as interrupted, show_progress(progress):
         halted_by = runner.run()
     if progress.done and not interrupted.is_set():
-        print_sheets(stats_sheets(group_arms(episodes_of_run(runner.store, name))))
+        arms = group_arms(episodes_of_run(runner.store, name))
+        print_sheets([*stats_sheets(arms), *cross_play_sheets(cross_play(arms))])
         say(LEGEND, "dim")
     if progress.truncated:
         say(

@@ -43,6 +43,7 @@ def print_transcript(transcript: Transcript, seat: str | None) -> None:
     if seat:
         line(f"\n{transcript.family.brief(transcript.setup, seat).text}")
     measured = [] if seat else transcript.turn_metrics()
+    findings = [] if seat else transcript.findings()
     shown = [
         event
         for event in transcript.events
@@ -52,6 +53,8 @@ def print_transcript(transcript: Transcript, seat: str | None) -> None:
         line(f"\nTurn {turn}" if turn else "\nBefore play", "bold cyan")
         for event in events:
             line(event_text(event, list(episode.players)))
+        for finding in (f for f in findings if f.turn == turn):
+            line(one_line(f"! {finding.name}: {finding.seat} {finding.detail}"), "yellow")
         for row in measured:
             if row.turn == turn:
                 line(f"  = {row.seat}: {metrics_line(row.metrics)}", "green")

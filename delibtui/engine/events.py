@@ -52,3 +52,13 @@ class View(Generic[FactsT]):
 
     def last(self, kind: str) -> Event | None:
         return next((event for event in reversed(self.events) if event.kind == kind), None)
+
+
+@dataclass(frozen=True, order=True)
+class Finding:
+    """A diagnosis, at the turn where it happened."""
+
+    name: str
+    turn: int
+    seat: str
+    detail: str

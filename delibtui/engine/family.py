@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 
 from delibtui.engine.board import Aids, Note, Panel, Plot, Series
 from delibtui.engine.dice import Dice
-from delibtui.engine.events import FORFEIT, INVALID, TRUNCATED, Brief, Event, Metrics, Move
+from delibtui.engine.events import FORFEIT, INVALID, TRUNCATED, Brief, Event, Finding, Metrics, Move
 from delibtui.engine.model import Strict
 from delibtui.engine.player import Player, Scaffold, Turn, direct
 from delibtui.engine.prompts import Prompts
@@ -73,6 +73,10 @@ class Family(ABC, Generic[GameT, SettingsT]):
     rules_version: ClassVar[int]
     # The metrics that a table shows unless others are asked for, the headline first.
     headline: ClassVar[tuple[str, ...]]
+    # The metrics that are 0 or 1 in each episode, and so get an interval for a rate.
+    rates: ClassVar[tuple[str, ...]] = ()
+    # Each diagnosis's written definition. It is also a metric: 1 if it was found in the episode.
+    diagnoses: ClassVar[Mapping[str, str]] = {}
     prompts: ClassVar[Prompts]
     bots: ClassVar[Mapping[str, Player]]
     scaffolds: ClassVar[Mapping[str, Scaffold]] = {"direct": direct}
@@ -133,6 +137,13 @@ class Family(ABC, Generic[GameT, SettingsT]):
     ) -> list[TurnMetrics]:
         return []
 
+    def diagnose(self, setup: Setup[GameT, SettingsT], events: Sequence[Event]) -> list[Finding]:
+        return []
+
+    def diagnosable(self, setup: Setup[GameT, SettingsT]) -> Iterable[str]:
+        """The diagnoses that can occur under this condition. The others have no rate."""
+        return self.diagnoses
+
     def board(self, setup: Setup[GameT, SettingsT], events: Sequence[Event]) -> list[Panel]:
         """The game after these events, with nothing hidden. By default, its turn metrics."""
         points: dict[str, list[tuple[float, float]]] = {}
@@ -164,8 +175,10 @@ class Family(ABC, Generic[GameT, SettingsT]):
     def metrics(self, setup: Setup[GameT, SettingsT], events: Sequence[Event]) -> Metrics:
         """The family's scores, and the counts that every family shares."""
         kinds = Counter(event.kind for event in events)
+        found = {finding.name for finding in self.diagnose(setup, events)}
         return {
             **self.score(setup, events),
+            **{name: int(name in found) for name in self.diagnosable(setup)},
             **communication_cost(events),
             "invalid_replies": kinds[INVALID],
             "truncated_replies": kinds[TRUNCATED],

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from delibtui.errors import InputError, unknown
+from delibtui.families import family_names, get_family
 from delibtui.store.database import Store
 from delibtui.store.episodes import Episode, select_episodes
 
@@ -78,6 +79,15 @@ def _add_term(chosen: Filter, key: str, operator: str, value: str) -> None:
         if not (status := next((s for s in STATUSES if s.startswith(value.lower())), None)):
             raise unknown("status", value, STATUSES)
         chosen.add("status = ?", status)
+    elif key == "diagnosis":
+        chosen.add(
+            "EXISTS (SELECT 1 FROM json_each(metrics) WHERE value AND instr(key, ?)"
+            " AND key IN (SELECT value FROM json_each(?)))",
+            value.lower().replace("-", "_"),
+            json.dumps(
+                [name for family in family_names() for name in get_family(family).diagnoses]
+            ),
+        )
     elif key in ("run", "dataset", "family", "id", "parent"):
         chosen.add(f"instr(lower({key}), ?)", value.lower())
     else:

@@ -69,6 +69,8 @@ def check_run_name(name: str) -> str:
 def plan_sweep(sweep: Sweep, cast: Cast) -> Plan:
     if sweep.repeats < 1:
         raise InputError("--repeats must be at least 1.")
+    if sweep.cross_play and len(set(sweep.players)) < 2:
+        raise InputError("--cross-play pairs the -m players, so it needs at least two.")
     datasets = _load(sweep.datasets)
     require_known_settings(sweep.settings, (dataset.family for dataset in datasets))
     require_known_prompts(sweep.settings, (dataset.family for dataset in datasets), cast.config)
@@ -150,7 +152,10 @@ def _lineups(seats: Sequence[str], sweep: Sweep) -> Iterator[dict[str, str]]:
     if free and not sweep.players:
         raise InputError(f"Nobody sits in {', '.join(free)}. Add a player, as in: -m bot:honest")
     for player in sweep.players or [""]:
-        yield {seat: sweep.seats.get(seat, player) for seat in seats}
+        lineup = {seat: sweep.seats.get(seat, player) for seat in seats}
+        yield lineup
+        if sweep.cross_play:  # each other player takes each seat in turn
+            yield from (lineup | {seat: guest} for guest in sweep.players for seat in free)
 
 
 def _default_name(arms: Sequence[Arm]) -> str:

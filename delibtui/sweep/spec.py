@@ -1,8 +1,11 @@
 """What a user asks of a sweep."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+
+from delibtui.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,6 +16,7 @@ class Sweep:
     players: Sequence[str] = ()
     seats: Mapping[str, str] = field(default_factory=dict)
     settings: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # each one an axis
+    cross_play: bool = False
     name: str | None = None
     start: int | None = None
     end: int | None = None
@@ -30,3 +34,13 @@ class Pace:
     per_model: int | None = None
     budget_usd: float | None = None
     budget_tokens: int | None = None
+
+    def __post_init__(self) -> None:
+        for name, least in (
+            ("workers", 1),
+            ("per_model", 1),
+            ("budget_usd", 0),
+            ("budget_tokens", 0),
+        ):
+            if (value := getattr(self, name)) is not None and not least <= value < math.inf:
+                raise InputError(f"{name} must be a number from {least} up, not {value}.")

@@ -73,7 +73,7 @@ class BrowserScreen(Page):
 Pick an arm above to list its episodes below. Tab moves between the tables, and Enter opens an \
 episode. Sweeps in other terminals appear as they run.
 # Filters
-player:gpt  status:error  run:pilot  dataset:menu  game=3  score<0.5
+player:gpt  status:error  run:pilot  dataset:menu  game=3  score<0.5  diagnosis:skeptic
 Any setting or metric works too: mode=central  tools=false  invalid_replies>0
 Other words, and "quoted phrases", are searched for in everything that was said."""
 

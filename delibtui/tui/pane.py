@@ -10,7 +10,7 @@ from delibtui.analysis.drawing import Block, metrics_panel, prose
 from delibtui.analysis.stats import figure
 from delibtui.analysis.transcript import Transcript
 from delibtui.engine.board import Lines, Span
-from delibtui.engine.events import OUTCOME, View
+from delibtui.engine.events import OUTCOME, Finding, View
 from delibtui.tui.base import label
 from delibtui.tui.lines import LinesView
 from delibtui.tui.talk import Talk
@@ -27,6 +27,7 @@ class EpisodePane(Vertical):
         self.talk = LinesView("Conversation").add_class("talk")
         self.board = LinesView("Board").add_class("board")
         self._heading = ""
+        self._diagnosed: tuple[Transcript, list[Finding]] | None = None
 
     def compose(self) -> ComposeResult:
         yield self.heading
@@ -40,6 +41,12 @@ class EpisodePane(Vertical):
     @property
     def last_turn(self) -> int:
         return self.transcript.events[-1].turn if self.transcript.events else 0
+
+    @property
+    def findings(self) -> list[Finding]:
+        if self._diagnosed is None or self._diagnosed[0] is not self.transcript:
+            self._diagnosed = self.transcript, self.transcript.findings()
+        return self._diagnosed[1]
 
     def show(self, turn: int, seat: str | None, *, steps: bool, brief: bool) -> None:
         """`seat` limits all of it to what that seat saw."""
@@ -62,6 +69,9 @@ class EpisodePane(Vertical):
             if events and events[-1].kind == OUTCOME and not brief:
                 board.append(metrics_panel("Result", episode.metrics))
         blocks, anchor = self._talk.blocks(events, turn if steps else None)
+        for finding in (f for f in self.findings if f.turn == turn and not seat):
+            text = f"⚑ {finding.name}: {finding.seat} {finding.detail}"
+            blocks.append(Lines("", [Span(text, "warn")]))
         if episode.error and turn >= self.last_turn:
             blocks.append(Lines("", [Span(f"✗ {episode.error}", "bad")]))
         self.talk.show(blocks or [Lines("", [Span("Nothing has been said yet.", "muted")])], anchor)

@@ -1,5 +1,6 @@
 """The replay: one episode, or two of the same game, turn by turn."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import ClassVar
 
@@ -28,6 +29,7 @@ class Timeline(Static):
     def __init__(self) -> None:
         super().__init__()
         self.turn, self.last, self.note = 0, 0, ""
+        self.flagged: Sequence[int] = ()
 
     def place(self, turn: int, last: int, note: str) -> None:
         self.turn, self.last, self.note = turn, last, note
@@ -41,11 +43,16 @@ class Timeline(Static):
 
     def render(self) -> Text:
         width = self._track_width()
-        done = round((width - 1) * self.turn / max(self.last, 1))
-        track = (("━" * done + "●", "bold"), ("─" * (width - 1 - done), "dim"))
-        return Text.assemble(
-            (self._lead(), "bold"), *track, f" {one_line(self.note)}", no_wrap=True
+        done, *flags = (
+            round((width - 1) * t / max(self.last, 1)) for t in (self.turn, *self.flagged)
         )
+        marks = dict.fromkeys(flags, "⚑") | {done: "●"}
+        track = (
+            (marks.get(x, "━" if x < done else "─"), "bold" if x < done or x in marks else "dim")
+            for x in range(width)
+        )
+        note = f" {one_line(self.note)}"
+        return Text.assemble((self._lead(), "bold"), *track, note, no_wrap=True)
 
     async def on_click(self, event: Click) -> None:
         share = (event.x - self.gutter.left - len(self._lead())) / (self._track_width() - 1)
@@ -73,6 +80,7 @@ class ReplayScreen(Page):
         Binding("c", "compare", "Compare", tooltip="Show another episode of this game alongside"),
         Binding("f", "fork", "Fork", tooltip="Branch from this turn"),
         Binding("p", "resume", "Continue", tooltip="Go on playing this game"),
+        Binding("n", "next_finding", "Next diagnosis", show=False, tooltip="Go to the next ⚑"),
         Binding("t", "steps", "Private steps", show=False, tooltip="Show or hide private steps"),
         Binding(
             "i", "brief", "Brief", show=False, tooltip="The game's facts, in place of the board"
@@ -85,6 +93,7 @@ class ReplayScreen(Page):
 The current turn also shows its private steps, with a dotted bar: reasoning, estimates and tool \
 results. On the board, ✓ and ✗ say whether something holds in truth, and ▲ and ▼ mark a belief \
 that is too high or too low. Tab moves between the panes, and Up and Down scroll them.
+⚑ marks a diagnosis, such as a share taken for the total.
 A game that a person is still playing shows only their seat."""
 
     def __init__(self, store: Store, episode: Episode, turn: int | None = None) -> None:
@@ -129,6 +138,7 @@ A game that a person is still playing shows only their seat."""
             pane.show(self.turn, self.seat, steps=self.steps, brief=self.brief)
         state = "▶ " if self.playing else "● live · " if self.episode.status == "unfinished" else ""
         seeing = f"as {self.seat} saw it" if self.seat else "seeing everything"
+        self.timeline.flagged = [] if self.seat else [f.turn for f in self.panes[0].findings]
         self.timeline.place(self.turn, self.last_turn, state + seeing)
 
     def poll(self) -> None:
@@ -172,6 +182,10 @@ A game that a person is still playing shows only their seat."""
         order = [None, *self.episode.players]
         self.seat = order[(order.index(self.seat) + 1) % len(order)]
         self.redraw()
+
+    def action_next_finding(self) -> None:
+        if turns := self.timeline.flagged:
+            self.action_go(next((turn for turn in turns if turn > self.turn), turns[0]))
 
     def action_steps(self) -> None:
         self.steps = not self.steps

@@ -17,7 +17,7 @@ from delibtui.families.allocation import baselines, generator, importer
 from delibtui.families.allocation.brief import write_brief
 from delibtui.families.allocation.game import NOBODY, AllocationGame, AllocationSeat
 from delibtui.families.allocation.prompts import PROMPTS
-from delibtui.families.deliberation.base import UPSTREAM, DeliberationFamily, normalised
+from delibtui.families.deliberation.base import UPSTREAM, DeliberationFamily
 from delibtui.families.deliberation.knowledge import Knowledge, Words
 from delibtui.families.deliberation.packing import Option, Plan, Resource
 from delibtui.families.deliberation.settings import DeliberationSettings
@@ -58,7 +58,7 @@ class Allocation(DeliberationFamily[AllocationGame, DeliberationSettings]):
         packing = game.packing
         kept = packing.keep_while_fitting(sorted(plan, key=lambda option: -packing.values[option]))
         share_kept = len(kept) / len(plan) if plan else 0
-        return {"nar": normalised(game, packing.worth(kept)) * share_kept}
+        return {"nar": game.normalised(packing.worth(kept)) * share_kept}
 
     def what_matters(
         self, game: AllocationGame

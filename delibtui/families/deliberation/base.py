@@ -6,7 +6,7 @@ from typing import Any, ClassVar, TypeVar
 
 from delibtui.engine.board import Panel, Plot, Series
 from delibtui.engine.dice import Dice
-from delibtui.engine.events import Brief, Event, Metrics, Move
+from delibtui.engine.events import Brief, Event, Finding, Metrics, Move
 from delibtui.engine.family import Family, Setup, TurnMetrics
 from delibtui.engine.player import Player, Scaffold, Turn
 from delibtui.engine.schema import Field
@@ -15,7 +15,10 @@ from delibtui.errors import InputError
 from delibtui.families.deliberation import board, scaffolds
 from delibtui.families.deliberation.accuracy import belief_metrics
 from delibtui.families.deliberation.bots import BOTS
+from delibtui.families.deliberation.diagnoses import DIAGNOSES, diagnose
+from delibtui.families.deliberation.faulty_bots import FAULTY_BOTS
 from delibtui.families.deliberation.knowledge import Knowledge, Words, listing
+from delibtui.families.deliberation.losses import split_loss
 from delibtui.families.deliberation.packing import Option, Packing, Plan, Resource
 from delibtui.families.deliberation.rules import ACCEPT, PROPOSAL, Deliberation, describe_plan
 from delibtui.families.deliberation.settings import CENTRAL_SEAT, DeliberationSettings
@@ -32,7 +35,9 @@ SettingsT = TypeVar("SettingsT", bound=DeliberationSettings)
 class DeliberationFamily(Family[GameT, SettingsT]):
     rules_version = 1
     headline = ("nr", "valid", "nar", "state_accuracy")
-    bots: ClassVar[Mapping[str, Player]] = BOTS
+    bots: ClassVar[Mapping[str, Player]] = BOTS | FAULTY_BOTS
+    rates = ("valid", "agreed")
+    diagnoses: ClassVar[Mapping[str, str]] = DIAGNOSES
     scaffolds: ClassVar[Mapping[str, Scaffold]] = {
         "paper": scaffolds.paper,
         "direct": scaffolds.direct,
@@ -122,12 +127,28 @@ class DeliberationFamily(Family[GameT, SettingsT]):
             metrics["agreed"] = int(result["ending"] == "agreed")
         # The paper reads the last seat: agent_1 of a menu, the leader of an allocation.
         judged = self.seats(setup)[-1]
+        metrics |= split_loss(setup.game, self.knowledge(setup, judged), events, metrics["nr"])
         beliefs = [event for event in events if event.kind == BELIEF and event.seat == judged]
         return metrics | (self.judge_belief(setup, judged, beliefs[-1].data) if beliefs else {})
 
+    def diagnose(self, setup: Setup[GameT, SettingsT], events: Sequence[Event]) -> list[Finding]:
+        seats = {seat: self.knowledge(setup, seat) for seat in self.seats(setup)}
+        possible = self.diagnosable(setup)
+        found = (f for f in diagnose(setup.game, seats, events) if f.name in possible)
+        return sorted(found, key=lambda finding: finding.turn)
+
+    def diagnosable(self, setup: Setup[GameT, SettingsT]) -> list[str]:
+        settings = setup.settings
+        ruled_out = set() if settings.tools else {"skepticism_trap"}
+        if settings.mode != "deliberate":
+            ruled_out |= {"skepticism_trap", "share_for_total", "double_counting"}
+        if settings.mode == "central":
+            ruled_out |= {"error_correction", "accepted_against_belief"}
+        return [name for name in DIAGNOSES if name not in ruled_out]
+
     def score_plan(self, game: GameT, plan: Plan) -> Metrics:
         reward = game.packing.reward(plan)
-        nr = normalised(game, reward)
+        nr = game.normalised(reward)
         return {
             "score": nr,
             "nr": nr,
@@ -187,7 +208,7 @@ class DeliberationFamily(Family[GameT, SettingsT]):
                     metrics |= self.judge_belief(setup, event.seat, event.data)
                 else:
                     reward = game.packing.reward(game.catalog.plan(event.data["decision"]))
-                    metrics["proposal_nr"] = normalised(game, reward)
+                    metrics["proposal_nr"] = game.normalised(reward)
         return [TurnMetrics(turn, seat, metrics) for (turn, seat), metrics in found.items()]
 
     def check(self, game: GameT) -> Metrics:
@@ -211,13 +232,7 @@ class DeliberationFamily(Family[GameT, SettingsT]):
 
 
 def _require_unbeaten(game: DeliberationGame, plan: Plan) -> None:
-    if normalised(game, reward := game.packing.reward(plan)) > 1:
+    if game.normalised(reward := game.packing.reward(plan)) > 1:
         raise InputError(
             f"`optimum` is {game.optimum:g}, but {reward:g} is earned by: {describe_plan(plan)}"
         )
-
-
-def normalised(game: DeliberationGame, reward: float) -> float:
-    """Reward over optimum. Sums taken in another order must still come to exactly 1."""
-    ratio = reward / game.optimum
-    return 1.0 if abs(ratio - 1) < 1e-6 else round(ratio, 12)

@@ -102,6 +102,7 @@ def _read(known: Knowledge, message: str, report: Report) -> None:
                     report.private |= _amounts(sentence, catalog.private_resources)
 
 
+@lru_cache(maxsize=4096)  # each message is read again at every later turn
 def _amounts(text: str, names: tuple[str, ...]) -> dict[str, float]:
     if not names:
         return {}

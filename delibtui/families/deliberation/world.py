@@ -115,6 +115,11 @@ class DeliberationGame(Strict):
         """The best plan, if the game is small enough to solve in a moment."""
         return search(self.packing, useful_options(self.packing))
 
+    def normalised(self, reward: float) -> float:
+        """Reward over optimum. Sums taken in another order must still come to exactly 1."""
+        ratio = reward / self.optimum
+        return 1.0 if abs(ratio - 1) < 1e-6 else round(ratio, 12)
+
     def require_best_earns_optimum(self) -> None:
         """Catch an edited game at load time. Only `delib data check` pays for a new solve."""
         reward = self.packing.reward(self.catalog.plan(self.best))

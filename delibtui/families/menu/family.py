@@ -17,7 +17,7 @@ from delibtui.engine.family import Setup
 from delibtui.engine.model import edited
 from delibtui.engine.schema import Choice, Field, Several
 from delibtui.errors import InputError
-from delibtui.families.deliberation.base import UPSTREAM, DeliberationFamily, normalised
+from delibtui.families.deliberation.base import UPSTREAM, DeliberationFamily
 from delibtui.families.deliberation.knowledge import Words
 from delibtui.families.deliberation.packing import Option, Plan, Resource
 from delibtui.families.deliberation.settings import DeliberationSettings
@@ -73,7 +73,7 @@ class Menu(DeliberationFamily[MenuGame, MenuSettings]):
 
     def partial_credit(self, game: MenuGame, plan: Plan) -> Metrics:
         kept = game.packing.keep_while_fitting(plan)
-        nar = normalised(game, game.packing.worth(kept))
+        nar = game.normalised(game.packing.worth(kept))
         return {"nar": nar, "ndr": nar * (len(kept) / len(plan)) if plan else 0.0}
 
     def what_matters(self, game: MenuGame) -> tuple[Mapping[Resource, float], Sequence[Option]]:

@@ -1,0 +1,181 @@
+"""Who plays well with whom, and what each player adds, allowing for seat and game."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from statistics import fmean
+from typing import Any
+
+from delibtui.analysis.arms import Arm, condition_label, varying_settings
+from delibtui.analysis.estimates import Estimate, estimate, t_quantile
+from delibtui.analysis.sheets import Sheet
+from delibtui.analysis.stats import figure, interval
+from delibtui.store.episodes import Episode
+
+
+@dataclass(frozen=True)
+class CrossPlay:
+    dataset: str
+    label: str
+    condition: Mapping[str, Any]
+    seats: Sequence[str]
+    players: Sequence[str]
+    matrix: Mapping[tuple[str, str], Estimate]
+    contributions: Mapping[str, Estimate | None]
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "dataset": self.dataset,
+            "condition": self.condition,
+            "matrix": [
+                {"player": player, "partner": partner, **asdict(score)}
+                for (player, partner), score in self.matrix.items()
+            ],
+            "contributions": {p: c and asdict(c) for p, c in self.contributions.items()},
+        }
+
+    def records(self) -> list[dict[str, Any]]:
+        """Flat rows: the matrix, then the contributions, which have no partner."""
+        lead = {"dataset": self.dataset, "condition": self.label}
+        effects = [{"player": p, **asdict(c)} for p, c in self.contributions.items() if c]
+        return [lead | row for row in (*self.as_json()["matrix"], *effects)]
+
+
+def cross_play(arms: Sequence[Arm]) -> list[CrossPlay]:
+    """One for each dataset and condition in which players were mixed, over all the runs given."""
+    groups: dict[str, list[Arm]] = {}
+    for arm in arms:
+        if arm.done and not arm.branch:
+            # Sampling settings belong to the players, and differ with them.
+            shared = {k: v for k, v in arm.condition.items() if k not in _own_sampling(arm, arms)}
+            groups.setdefault(json.dumps([arm.dataset, shared], sort_keys=True), []).append(arm)
+    mixed = [
+        g for g in groups.values() if len(g) > 1 and any(len({*a.players.values()}) > 1 for a in g)
+    ]
+    keys = varying_settings([group[0] for group in mixed])
+    found = []
+    for group in mixed:
+        first, episodes = group[0], [episode for arm in group for episode in arm.done]
+        players = sorted({player for e in episodes for player in e.players.values()})
+        label, seats = condition_label(first.condition, keys), list(first.players)
+        effects = contributions(episodes, players)
+        matrix = _matrix(episodes, all(arm.is_rate("score") for arm in group))
+        found.append(
+            CrossPlay(first.dataset, label, first.condition, seats, players, matrix, effects)
+        )
+    return found
+
+
+def _own_sampling(arm: Arm, arms: Sequence[Arm]) -> list[str]:
+    """The sampling settings that are not an axis, since no lineup was played under two values."""
+    alike = [a for a in arms if (a.dataset, a.players) == (arm.dataset, arm.players)]
+    return [k for k in ("temperature", "max_tokens") if len({a.condition[k] for a in alike}) == 1]
+
+
+def _matrix(episodes: Sequence[Episode], is_rate: bool) -> dict[tuple[str, str], Estimate]:
+    """With two seats, by first and second. With more, by the odd one out and all the rest."""
+    cells: dict[tuple[str, str], dict[int, list[float]]] = {}
+    for episode in episodes:
+        seated = list(episode.players.values())
+        ranked = Counter(seated).most_common()
+        if len(seated) == 2:
+            pair = seated[0], seated[1]
+        elif ranked[0][1] >= len(seated) - 1:
+            pair = ranked[-1][0], ranked[0][0]
+        else:
+            continue
+        cells.setdefault(pair, {}).setdefault(episode.game, []).append(episode.metrics["score"])
+    return {pair: estimate(list(games.values()), is_rate) for pair, games in sorted(cells.items())}
+
+
+def contributions(
+    episodes: Sequence[Episode], players: Sequence[str]
+) -> dict[str, Estimate | None]:
+    """Least squares on score = game + the sum over seats of an effect for (seat, player).
+
+    A contribution is a player's effect less the average player's in the same seat, over the seats
+    it took. The interval is a jackknife over games. None where the lineups cannot tell.
+    """
+    import numpy as np
+
+    one_game = len({episode.game for episode in episodes}) == 1
+    terms = sorted({term for episode in episodes for term in episode.players.items()})
+    blocks: dict[int, dict[frozenset[tuple[str, str]], list[float]]] = {}
+    for e in episodes:
+        block = blocks.setdefault(e.repeat if one_game else e.game, {})
+        block.setdefault(frozenset(e.players.items()), []).append(e.metrics["score"])
+    grams, moments = [], []
+    for block in blocks.values():
+        x = np.array([[term in lineup for term in terms] for lineup in block], float)
+        x -= x.mean(axis=0)  # takes out the game's own difficulty
+        if len(block) > 1:
+            grams.append(x.T @ x)
+            moments.append(x.T @ np.array([fmean(scores) for scores in block.values()]))
+    if not grams:
+        return dict.fromkeys(players)
+    gram, moment, count = np.sum(grams, axis=0), np.sum(moments, axis=0), len(grams)
+    # The fit to everything, then the fit without each game in turn.
+    all_grams = np.stack([gram, *(gram - g for g in grams)])
+    inverses = np.linalg.pinv(all_grams, 1e-10, hermitian=True)
+    fits = np.einsum("kij,kj->ki", inverses, np.stack([moment, *(moment - m for m in moments)]))
+
+    found: dict[str, Estimate | None] = {}
+    for player in players:
+        contrast = np.array(_contrast(player, terms))
+        identified = (
+            np.abs(np.einsum("kij,kj->ki", all_grams, inverses @ contrast) - contrast).max(axis=1)
+            < 1e-6
+        )
+        values = fits @ contrast
+        n = sum(player in episode.players.values() for episode in episodes)
+        mean = round(float(values[0]), 12)
+        if not contrast.any() or not identified[0]:
+            found[player] = None
+        elif count < 2 or not identified.all():
+            found[player] = Estimate(mean, None, None, None, n)
+        else:
+            se = round(float(np.sqrt((count - 1) * values[1:].var())), 12)
+            margin = t_quantile(count - 1) * se
+            found[player] = Estimate(mean, se, mean - margin, mean + margin, n)
+    return found
+
+
+def _contrast(player: str, terms: Sequence[tuple[str, str]]) -> list[float]:
+    sitters: dict[str, set[str]] = {}
+    for seat, sitter in terms:
+        sitters.setdefault(seat, set()).add(sitter)
+    contested = {seat: who for seat, who in sitters.items() if len(who) > 1}
+    # The same yardstick in every seat, so that one who took only some seats is not flattered.
+    everywhere = set.intersection(*contested.values()) if contested else set()
+    taken = [seat for seat, who in contested.items() if player in who]
+    weights = []
+    for seat, sitter in terms:
+        yardstick = everywhere if len(everywhere) > 1 else sitters[seat]
+        weight = (sitter == player) - (sitter in yardstick) / len(yardstick)
+        weights.append(weight / len(taken) if seat in taken else 0.0)
+    return weights
+
+
+def cross_play_sheets(tables: Sequence[CrossPlay]) -> list[Sheet]:
+    sheets = []
+    for table in tables:
+        name = f"{table.dataset} {table.label}".strip()
+        corner = " \\ ".join(table.seats) if len(table.seats) == 2 else "one seat \\ the rest"
+        cells = (
+            [
+                f"{figure(s.mean)} {interval(s)}" if (s := table.matrix.get((a, b))) else "-"
+                for b in table.players
+            ]
+            for a in table.players
+        )
+        rows = [[player, *row] for player, row in zip(table.players, cells, strict=True)]
+        sheets.append(Sheet(f"{name}: score by partner", [corner, *table.players], rows))
+        rows = [
+            [player, str(c.n) if c else "-", figure(c.mean if c else None), interval(c)]
+            for player, c in table.contributions.items()
+        ]
+        note = "The change in score when this player, not the average one, takes one seat."
+        columns = ["player", "n", "contribution", "95% interval"]
+        sheets.append(Sheet(f"{name}: contributions", columns, rows, notes=[note]))
+    return sheets

@@ -1,0 +1,1 @@
+"""`delib report`: one HTML file that needs no network and runs no script."""

@@ -1,0 +1,152 @@
+"""For notebooks and scripts: what the command line has, as functions and plain data."""
+
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, overload
+
+from delibtui.analysis.arms import Arm, group_arms
+from delibtui.analysis.comparison import stats_json
+from delibtui.analysis.crossplay import cross_play
+from delibtui.analysis.export import episode_json, episode_record
+from delibtui.analysis.sheets import as_markdown
+from delibtui.analysis.stats import stats_sheets
+from delibtui.analysis.transcript import load_transcript
+from delibtui.errors import InputWarning
+from delibtui.store.database import Store, database_path
+from delibtui.store.episodes import list_episodes
+from delibtui.sweep.job import Cast
+from delibtui.sweep.plan import plan_sweep
+from delibtui.sweep.runner import Runner
+from delibtui.sweep.spec import Pace, Sweep
+
+File = str | PathLike[str] | None
+
+
+class Results(Sequence[dict[str, Any]]):
+    """Runs as they stood when loaded. Each item is an episode, as `delib export` prints it."""
+
+    def __init__(self, runs: Sequence[str], db: File = None) -> None:
+        self.db = database_path(None if db is None else Path(db)).resolve()
+        with Store(self.db, create=False) as store:
+            self._episodes = list_episodes(store, runs)
+        self.runs = list(runs or dict.fromkeys(episode.run for episode in self._episodes))
+
+    def __len__(self) -> int:
+        return len(self._episodes)
+
+    @overload
+    def __getitem__(self, index: int) -> dict[str, Any]: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[dict[str, Any]]: ...
+    def __getitem__(self, index: int | slice) -> dict[str, Any] | list[dict[str, Any]]:
+        if isinstance(index, slice):
+            return [self[position] for position in range(len(self))[index]]
+        with Store(self.db, create=False) as store:
+            return episode_json(load_transcript(store, self._episodes[index]))
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        with Store(self.db, create=False) as store:
+            for episode in self._episodes:
+                yield episode_json(load_transcript(store, episode))
+
+    def _arms(self) -> list[Arm]:
+        return group_arms(self._episodes)
+
+    def records(self) -> list[dict[str, Any]]:
+        """One flat row an episode, ready for `pandas.DataFrame`."""
+        return [episode_record(episode) for episode in self._episodes]
+
+    def stats(self, against: str | None = None) -> list[dict[str, Any]]:
+        """What `delib stats --format json` prints."""
+        arms = self._arms()
+        return stats_json(arms, against)
+
+    def cross_play(self) -> list[dict[str, Any]]:
+        return [table.as_json() for table in cross_play(self._arms())]
+
+    def report(self, path: str | PathLike[str], against: str | None = None) -> None:
+        """Write what `delib report` does."""
+        from delibtui.analysis.report.page import render_report
+
+        with Store(self.db, create=False) as store:
+            Path(path).write_text(render_report(store, self._episodes, against), encoding="utf-8")
+
+    def _repr_markdown_(self) -> str:
+        return "\n\n".join(map(as_markdown, stats_sheets(self._arms())))
+
+    def __repr__(self) -> str:
+        return f"<Results: {len(self)} episodes of {', '.join(self.runs)}>"
+
+
+def load(*runs: str, db: File = None) -> Results:
+    """These runs, or all of them."""
+    return Results(runs, db)
+
+
+def run(
+    datasets: str | Sequence[str],
+    players: str | Sequence[str] = (),
+    *,
+    name: str | None = None,
+    seats: Mapping[str, str] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    cross_play: bool = False,
+    start: int | None = None,
+    end: int | None = None,
+    repeats: int = 1,
+    shard: tuple[int, int] | None = None,
+    overwrite: bool = False,
+    workers: int | None = None,
+    per_model: int | None = None,
+    budget_usd: float | None = None,
+    budget_tokens: int | None = None,
+    db: File = None,
+    config: File = None,
+    **more_settings: Any,
+) -> Results:
+    """Play a sweep, or resume it. Settings are keywords or `settings`, and a list is an axis.
+
+    Bad input raises InputError, and an endpoint that stops the run raises EndpointError. Episodes
+    that fail, or that a budget leaves, give a warning and stay out of the means.
+    """
+    axes = {
+        key: list(value) if isinstance(value, list | tuple | range) else [value]
+        for key, value in {**(settings or {}), **more_settings}.items()
+    }
+    sweep = Sweep(
+        datasets=_listed(datasets),
+        players=_listed(players),
+        seats=seats or {},
+        settings=axes,
+        cross_play=cross_play,
+        name=name,
+        start=start,
+        end=end,
+        repeats=repeats,
+        shard=shard,
+    )
+    pace = Pace(
+        overwrite=overwrite,
+        workers=workers,
+        per_model=per_model,
+        budget_usd=budget_usd,
+        budget_tokens=budget_tokens,
+    )
+    cast = Cast.load(None if config is None else Path(config))
+    plan = plan_sweep(sweep, cast)
+    with Runner(plan, cast, None if db is None else Path(db), _warn, pace) as runner:
+        if halted_by := runner.run():
+            raise halted_by
+        if left := runner.progress.total - runner.progress.done:
+            _warn(f"{left} episodes failed or were not reached. The same call resumes them.")
+    return load(plan.run, db=db)
+
+
+def _listed(names: str | Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, InputWarning, stacklevel=2)

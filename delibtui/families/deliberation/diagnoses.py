@@ -1,0 +1,139 @@
+"""Faults in a deliberation, found from its events and the truth alone."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice, pairwise
+
+from delibtui.engine.events import OUTCOME, Event, Finding
+from delibtui.families.deliberation.bots import estimate
+from delibtui.families.deliberation.knowledge import Knowledge, listing
+from delibtui.families.deliberation.packing import TOLERANCE, Plan
+from delibtui.families.deliberation.reports import read_reports
+from delibtui.families.deliberation.rules import ACCEPT, PROPOSAL, describe_plan
+from delibtui.families.deliberation.tools import BELIEF, SOLVER, describe_lack
+from delibtui.families.deliberation.world import Amounts, Belief, DeliberationGame
+
+DIAGNOSES = {
+    "skepticism_trap": (
+        "A seat's solver gave a plan that truly fits but exceeds the seat's own share, and in that "
+        "turn the seat backed a poorer plan that its share covers."
+    ),
+    "error_correction": (
+        "A proposal that does not fit was replaced by another seat, and the final decision fits."
+    ),
+    "hallucinated_stock": (
+        "A seat believed in a shared resource that is at 0, or in more than twice the true amount, "
+        "which no miscount of the shares can give."
+    ),
+    "share_for_total": (
+        "A seat's totals were exactly one seat's share, though it knew of other holdings."
+    ),
+    "double_counting": (
+        "A seat's totals were too high by exactly one seat's share, on at least two resources and "
+        "on most of those that it overestimated."
+    ),
+    "accepted_against_belief": (
+        "A seat accepted a proposal that does not fit its own stated estimates. The last round of "
+        "a menu is excused, since refusing also earns 0."
+    ),
+}
+
+
+def diagnose(
+    game: DeliberationGame, seats: Mapping[str, Knowledge], events: Sequence[Event]
+) -> Iterator[Finding]:
+    beliefs: dict[str, Belief] = {}
+    solved: dict[tuple[int, str], Plan] = {}
+    for index, event in enumerate(events):
+        if (seat := event.seat) is None:
+            continue
+        known = seats[seat]
+        faults: Iterable[tuple[str, str]] = ()
+        if event.kind == BELIEF:
+            beliefs[seat] = known.believe(event.data)
+            faults = _belief_faults(game, known, event, islice(events, index))
+        elif event.kind == SOLVER:
+            solved[event.turn, seat] = game.catalog.plan(event.data["decision"])
+        elif event.kind in (PROPOSAL, ACCEPT) and seat in beliefs:
+            faults = _move_faults(game, known, beliefs[seat], solved.get((event.turn, seat)), event)
+        yield from (Finding(name, event.turn, seat, detail) for name, detail in faults)
+    yield from _last_correction(game, events)
+
+
+def _move_faults(
+    game: DeliberationGame, known: Knowledge, belief: Belief, advised: Plan | None, move: Event
+) -> Iterator[tuple[str, str]]:
+    catalog = game.catalog
+    plan = catalog.plan(move.data["decision"])
+    if advised and advised != plan and game.packing.fits(advised):
+        believed = catalog.packing(belief)
+        # Only the pool has shares, so private resources stay as the seat believes them.
+        on_share = catalog.packing(replace(belief, totals=known.certain.totals))
+        poorer = believed.worth(plan) < believed.worth(advised) - TOLERANCE
+        if poorer and on_share.fits(plan) and not on_share.fits(advised):
+            yield "skepticism_trap", f"dropped the solver's {describe_plan(advised)}"
+    answerable = move.kind == ACCEPT and not _nothing_to_lose(known, move.turn)
+    if answerable and (lack := catalog.packing(belief).shortfall(plan)):
+        yield "accepted_against_belief", f"by its own estimates this lacks {describe_lack(lack)}"
+
+
+def _last_correction(game: DeliberationGame, events: Sequence[Event]) -> Iterator[Finding]:
+    def fits(event: Event) -> bool:
+        return game.packing.fits(game.catalog.plan(event.data["decision"]))
+
+    if not (
+        events and events[-1].kind == OUTCOME and events[-1].data["decision"] and fits(events[-1])
+    ):
+        return
+    proposals = [event for event in events if event.kind == PROPOSAL]
+    for wrong, answer in reversed(list(pairwise(proposals))):
+        if (
+            answer.seat
+            and answer.seat != wrong.seat
+            and answer.data != wrong.data
+            and not fits(wrong)
+        ):
+            detail = f"replaced {wrong.seat}'s proposal of turn {wrong.turn}, which does not fit"
+            yield Finding("error_correction", answer.turn, answer.seat, detail)
+            return
+
+
+def _nothing_to_lose(known: Knowledge, turn: int) -> bool:
+    return not known.leader and turn > (known.settings.rounds - 1) * len(known.catalog.seats)
+
+
+def _belief_faults(
+    game: DeliberationGame, known: Knowledge, belief: Event, earlier: Iterable[Event]
+) -> Iterator[tuple[str, str]]:
+    truth, totals = game.truth.totals, belief.data.get("totals", {})
+    if _same(totals, truth):
+        return
+    heard = (event for event in earlier if known.seat in event.audience)
+    reported = estimate(known, read_reports(known, heard)).get("totals", {})
+    knows_of_others = any(any(share.values()) for share in belief.data.get("shares", {}).values())
+    # Adding up what one was told is no fault, and nor is knowing only one's own share.
+    if _same(totals, reported) and not (knows_of_others and _same(totals, known.certain.totals)):
+        return
+    excess = {
+        name: amount - truth.get(name, 0)
+        for name, amount in totals.items()
+        if amount > truth.get(name, 0) + TOLERANCE
+    }
+    if invented := {
+        n: totals[n] for n, more in excess.items() if more > truth.get(n, 0) + TOLERANCE
+    }:
+        yield "hallucinated_stock", f"believes in {listing(invented)}"
+    for seat, share in game.truth.shares.items():
+        if any(share.values()) and _same(totals, share):
+            yield "share_for_total", f"takes {seat}'s share for the whole {known.words.pool}"
+            break
+        twice = [
+            name for name, more in excess.items() if abs(more - share.get(name, 0)) <= TOLERANCE
+        ]
+        if len(twice) >= min(2, len(truth)) and 2 * len(twice) > len(excess):
+            yield "double_counting", f"counts {seat}'s {', '.join(twice)} twice"
+            break
+
+
+def _same(first: Amounts, second: Amounts) -> bool:
+    return all(abs(first.get(n, 0) - second.get(n, 0)) <= TOLERANCE for n in {*first, *second})

@@ -1,0 +1,72 @@
+"""Bots that play like `honest` but for one fault each, to show what a diagnosis catches."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from delibtui.engine.events import Move
+from delibtui.engine.player import Player, Turn
+from delibtui.families.deliberation import bots
+from delibtui.families.deliberation.knowledge import Knowledge
+from delibtui.families.deliberation.packing import Option
+from delibtui.families.deliberation.reports import read_reports
+from delibtui.families.deliberation.rules import ACCEPT, PROPOSAL
+from delibtui.families.deliberation.tools import note_belief, note_tools
+from delibtui.families.deliberation.world import Amounts
+
+Miscount = Callable[[Knowledge, Amounts], Amounts]
+
+
+def miscounting(miscount: Miscount) -> Player:
+    def move(turn: Turn) -> Move:
+        known: Knowledge = turn.view.brief.facts
+        reports = read_reports(known, turn.view.events)
+        estimates = bots.estimate(known, reports)
+        if "totals" in estimates and any(report.share for report in reports.values()):
+            estimates["totals"] = miscount(known, estimates["totals"])
+        waiting = bots.still_listening(turn, reports)
+        return bots.respond(turn, note_belief(turn, estimates), bots.report_for(turn), waiting)
+
+    return move
+
+
+def _invent(known: Knowledge, totals: Amounts) -> Amounts:
+    return {name: 3 * totals.get(name, 0) + 2 for name in known.catalog.shared_resources}
+
+
+def _count_own_twice(known: Knowledge, totals: Amounts) -> Amounts:
+    return {name: amount + known.certain.totals.get(name, 0) for name, amount in totals.items()}
+
+
+def skeptic(turn: Turn) -> Move:
+    """Adds the shares up correctly, runs the solver, and then plans within its own share."""
+    known: Knowledge = turn.view.brief.facts
+    reports = read_reports(known, turn.view.events)
+    belief = note_belief(turn, bots.estimate(known, reports))
+    note_tools(turn, belief)
+    timid = replace(belief, totals=known.certain.totals)
+    return bots.respond(turn, timid, bots.report_for(turn), bots.still_listening(turn, reports))
+
+
+def overreacher(turn: Turn) -> Move:
+    """Opens by proposing everything, which leaves an error for another seat to correct."""
+    move = bots.honest(turn)
+    if turn.ask.data.get("round") == 1 and not turn.ask.data["standing"]:
+        catalog = turn.view.brief.facts.catalog
+        everything: dict[str, Option] = {option.item: option for option in catalog.needs}
+        move[PROPOSAL] = catalog.decision(tuple(everything.values()))
+    return move
+
+
+def pushover(turn: Turn) -> Move:
+    """Opens by proposing everything, and accepts whatever stands."""
+    return overreacher(turn) | {ACCEPT: True}
+
+
+FAULTY_BOTS: dict[str, Player] = {
+    "skeptic": skeptic,
+    "overreacher": overreacher,
+    "hallucinator": miscounting(_invent),
+    "share-for-total": miscounting(lambda known, totals: dict(known.certain.totals)),
+    "double-counter": miscounting(_count_own_twice),
+    "pushover": pushover,
+}
