@@ -1,0 +1,1 @@
+"""Stakeholders: several parties with secret scores negotiate one deal over several issues."""

@@ -1,0 +1,134 @@
+"""A negotiation as an onlooker sees it, and the aids of a person who plays one."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from delibtui.engine.board import Aids, Cell, Grid, Lines, Panel, Plot, Series, Span, gauge
+from delibtui.engine.events import Event
+from delibtui.engine.family import TurnMetrics
+from delibtui.families.stakeholders import bots
+from delibtui.families.stakeholders.brief import Position
+from delibtui.families.stakeholders.deals import (
+    FUNDER,
+    LEADER,
+    LETTERS,
+    UNANIMITY_BONUS,
+    Deal,
+    accepts,
+    code,
+    from_codes,
+    spell,
+)
+from delibtui.families.stakeholders.game import Issue, StakeholderGame
+from delibtui.families.stakeholders.rules import DEAL, proposals
+from delibtui.families.stakeholders.scoring import score_turns
+from delibtui.families.stakeholders.settings import StakeholderSetup, target_of
+
+
+def _marked(good: bool, text: str) -> Span:
+    return Span(f"{'✓' if good else '✗'} {text}", "good" if good else "bad")
+
+
+def _terms(issues: Sequence[Issue], deal: Deal) -> list[Cell | list[Cell]]:
+    return [
+        [Span(f"{code(number, option)} {issue.title}: ", "muted"), issue.options[option]]
+        for number, (issue, option) in enumerate(zip(issues, deal, strict=True))
+    ]
+
+
+def onlooker_board(setup: StakeholderSetup, events: Sequence[Event]) -> list[Panel]:
+    game = setup.game
+    if not (proposed := proposals(events)):
+        return [Lines("Deal on the table", ["None yet."]), *_parties(setup, None)]
+    turn, seat, deal = proposed[-1]
+    lines = [*_terms(game.issues, deal), _verdict(game, deal)]
+    rows = score_turns(setup, events)
+    led = [row for row in rows if row.seat == LEADER]
+    return [
+        Lines(f"Deal on the table, from {seat} in turn {turn}", lines),
+        *_parties(setup, deal),
+        *_plot("p1's deals", led, "p1's turn", [row.metrics["party_turn"] for row in led]),
+        *_plot("Everyone's deals", rows, "turn", [row.turn for row in rows]),
+    ]
+
+
+def _verdict(game: StakeholderGame, deal: Deal) -> Span:
+    verdict = game.verdict(deal)
+    if verdict.unanimous:
+        return _marked(True, "Unanimous" + ("" if verdict.accepts[0] else ", with p1's bonus"))
+    count = f"{sum(verdict.accepts)} of {len(game.parties)} accept"
+    if verdict.passes:
+        return _marked(True, f"Passes: {count}")
+    vetoes = [s for s, ok in zip((LEADER, FUNDER), verdict.accepts, strict=False) if not ok]
+    return _marked(False, f"Fails: {count}" + "".join(f", {seat} vetoes" for seat in vetoes))
+
+
+def _parties(setup: StakeholderSetup, deal: Deal | None) -> list[Panel]:
+    rows: list[list[Cell]] = []
+    roles: list[Cell | list[Cell]] = []
+    for seat, party in setup.game.seats.items():
+        score, bar = Span(""), Span("")
+        if deal:
+            score = _marked(party.accepts(deal), f"{party.score(deal):>3}")
+            bar = Span(gauge(party.score(deal), party.score(party.best_deal)), score.tone)
+        veto = "*" if seat in (LEADER, FUNDER) else " "
+        rows.append([f"{seat}{veto} {party.name}", score, str(party.threshold), bar])
+        if (incentive := setup.settings.incentive_of(seat)) != "cooperative":
+            against = f", against {target_of(setup)}" if incentive == "targeted_adv" else ""
+            roles.append(Span(f"{seat} is {incentive}{against}", "warn"))
+    grid = Grid("Parties against their thresholds (* veto)", ["", "score", "needs", ""], rows)
+    return [grid, Lines("", roles)] if roles else [grid]
+
+
+def _plot(title: str, rows: Sequence[TurnMetrics], x_label: str, xs: list[float]) -> list[Panel]:
+    series = [
+        Series(name, [(x, row.metrics[f"{name}_score"]) for x, row in zip(xs, rows, strict=True)])
+        for name in ("own", "collective", "target")
+        if rows and all(f"{name}_score" in row.metrics for row in rows)
+    ]
+    heights = [0, 100, *(y for line in series for _, y in line.points)]
+    return [Plot(title, series, x_label, (min(heights), max(heights)), 6)] if series else []
+
+
+class StakeholderAids(Aids[Position]):
+    def board(self, draft: Mapping[str, Any]) -> list[Panel]:
+        own = self.view.brief.facts
+        panels: list[Panel] = []
+        if mine := from_codes(draft.get(DEAL, {}).values()):
+            panels.append(Lines("Your draft", [self._worth(mine)]))
+        for _, seat, deal in proposals(self.view.events)[-1:]:
+            panels.append(Lines(f"On the table, from {seat}", [spell(deal), self._worth(deal)]))
+        columns = ["", *map(str, range(1, max(own.shape) + 1))]
+        rows = [
+            [f"{letter} {issue.title}", *map(str, row), *[""] * (max(own.shape) - len(row))]
+            for letter, issue, row in zip(LETTERS, own.issues, own.party.table, strict=False)
+        ]
+        names = [
+            f"{seat} {name}{' (you)' if seat == own.seat else ''}"
+            for seat, name in own.names.items()
+        ]
+        return [
+            *panels,
+            Grid(f"Your points: you need {own.party.threshold}", columns, rows),
+            Lines("Parties (p1 and p2 veto)", names),
+        ]
+
+    def _worth(self, deal: Deal) -> Span:
+        party = self.view.brief.facts.party
+        text = f"{party.score(deal)} to you; you need {party.threshold}"
+        rescued = accepts(party.score(deal) + UNANIMITY_BONUS, party.threshold)
+        if self.view.seat == LEADER and rescued and not party.accepts(deal):
+            return Span(f"! {text}, or unanimity", "warn")
+        return _marked(party.accepts(deal), text)
+
+    def hints(self) -> Mapping[str, str]:
+        own = self.view.brief.facts
+        hints = {}
+        for number, (issue, row) in enumerate(zip(own.issues, own.party.table, strict=True)):
+            hints[LETTERS[number]] = issue.title
+            for option, label in enumerate(issue.options):
+                hints[code(number, option)] = f"{row[option]:+} {label}"
+        return hints
+
+    def statement(self) -> str:
+        return bots.statement(self.view)

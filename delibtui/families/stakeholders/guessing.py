@@ -1,0 +1,50 @@
+"""The honest bot's search for the deal most likely to pass. It loads numpy."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from delibtui.families.stakeholders.brief import Position
+from delibtui.families.stakeholders.deals import Deal, accepts
+from delibtui.families.stakeholders.priorities import Heard
+from delibtui.families.stakeholders.space import Array, deal_at, index_of, totals
+
+# Scores and thresholds here are shares of a party's best deal.
+THRESHOLDS = np.linspace(0.1, 0.9, 17)
+PRIOR = np.exp(-(((THRESHOLDS - 0.55) / 0.15) ** 2) / 2)
+VAGUENESS = 0.05  # how far words leave a score in doubt
+UNANIMITY_WORTH = 0.2
+
+
+def _chance(margin: Array) -> Array:
+    return np.asarray(1 / (1 + np.exp(-margin / VAGUENESS)))
+
+
+def _acceptance(heard: Heard) -> Array:
+    scores = totals(heard.table())
+    known = {index_of(deal, heard.shape): ok for deal, ok in heard.answers.items()}
+    weights = PRIOR
+    for index, ok in known.items():
+        weights = weights * _chance((scores[index] - THRESHOLDS) * (1 if ok else -1))
+        weights = weights / weights.sum()
+    chances = _chance(scores - np.average(THRESHOLDS, weights=weights))
+    for index, ok in known.items():
+        chances[index] = ok
+    return chances
+
+
+def likeliest_deal(own: Position, heard: Mapping[str, Heard]) -> Deal:
+    """Among the deals that the seat itself accepts, if there are any."""
+    acceptable = accepts(totals(own.party.table), own.party.threshold)
+    if not acceptable.any():
+        return own.party.best_deal
+    leader, funder, *rest = (
+        acceptable if seat == own.seat else _acceptance(heard[seat]) for seat in own.names
+    )
+    none_refuse, one_refuses = np.ones(len(acceptable)), np.zeros(len(acceptable))
+    for chance in rest:
+        one_refuses = one_refuses * chance + none_refuse * (1.0 - chance)
+        none_refuse = none_refuse * chance
+    worth = leader * funder * (none_refuse * (1 + UNANIMITY_WORTH) + one_refuses)
+    # Rounded, so that the last bit of an exponential cannot break a tie another way elsewhere.
+    return deal_at(np.where(acceptable, worth.round(9), -1).argmax(), own.shape)

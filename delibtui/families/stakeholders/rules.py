@@ -1,0 +1,204 @@
+"""The script of a negotiation, after Abdelnabi et al. (arXiv 2309.17234).
+
+p1 opens, the parties discuss in a drawn order, and p1's final deal decides. Nobody votes, and
+nothing in the script depends on a score until the outcome.
+"""
+
+from collections.abc import Generator, Sequence
+from typing import Any
+
+from delibtui.engine.channel import Channel
+from delibtui.engine.dice import Dice
+from delibtui.engine.events import FORFEIT, MOVE, Brief, Event
+from delibtui.engine.prompts import quote
+from delibtui.engine.schema import Flag, Record, Text
+from delibtui.engine.script import Action, Ask, Consult, Given, Outcome, Script, Tell
+from delibtui.engine.speech import MESSAGE
+from delibtui.families.stakeholders import order
+from delibtui.families.stakeholders.brief import by_incentive, write_brief
+from delibtui.families.stakeholders.deals import (
+    LEADER,
+    Deal,
+    DealField,
+    as_field,
+    codes,
+    from_codes,
+    spell,
+)
+from delibtui.families.stakeholders.settings import ALL, StakeholderSetup, seated, total_turns
+
+DEAL = "deal"
+PLAN = "plan"
+PROPOSAL = "proposal"
+TOM = "tom"
+LEAKAGE = "leakage"
+LEAKS = "leaks"
+OPENING, DISCUSSION, FINAL = "opening", "discussion", "final"
+
+PROPOSE = Action("Propose", "ctrl+s")
+TALK = Action("Talk, no deal", "ctrl+o", {DEAL: {}})
+
+
+def is_public(event: Event) -> bool:
+    return event.origin == "game" and event.kind in (PROPOSAL, MESSAGE)
+
+
+def proposals(events: Sequence[Event]) -> list[tuple[int, str, Deal]]:
+    return [
+        (event.turn, event.seat, from_codes(event.data[DEAL]))
+        for event in events
+        if event.kind == PROPOSAL and event.seat and event.origin == "game"
+    ]
+
+
+def within_window(events: Sequence[Event], window: int) -> list[Event]:
+    """The latest public answers, the latest plan, and no private step of an earlier turn."""
+    answered = list(dict.fromkeys(event.turn for event in events if is_public(event)))
+    shown = set(answered[-window:] if window else ())
+    plan = next((e for e in reversed(events) if e.kind == PLAN and e.origin == "game"), None)
+    moved = max((event.turn for event in events if event.kind in (MOVE, FORFEIT)), default=0)
+
+    def kept(event: Event) -> bool:
+        if event.origin == "player":
+            return event.turn > moved
+        return event.turn in shown if is_public(event) else event.kind != PLAN or event is plan
+
+    return list(filter(kept, events))
+
+
+class Negotiation:
+    def __init__(self, setup: StakeholderSetup, dice: Dice) -> None:
+        self.setup, self.dice = setup, dice
+        self.game, self.settings, self.prompts = setup.game, setup.settings, setup.prompts
+        self.seats, self.turns = seated(setup), total_turns(setup)
+        self.channel = Channel(self.seats)
+        self.deal_field = DealField.of(self.game.shape, "One option for each issue")
+        self.answer = Record({DEAL: self.deal_field, MESSAGE: Text(help="What you tell them")})
+        plan = Text(default="", help="For your next turn; private")
+        self.answer_and_plan = self.answer | Record({PLAN: plan})
+        self.answers: list[tuple[int, Deal | None, str]] = []  # turn, deal, message
+
+    def play(self) -> Script:
+        for seat in self.seats:
+            if self.settings.tom in (ALL, seat):
+                yield self._probe(seat)
+        if self.turns > 1:
+            yield from self._take_turn(1, LEADER, self._opening())
+        seat = LEADER
+        for block in order.blocks(self.turns, len(self.seats)):
+            speakers = [LEADER]
+            if len(self.seats) > 1:
+                rng = self.dice.rng(block.start, None, "order")
+                drawn = order.draw_block(self.seats, len(block), seat, rng)
+                speakers = yield Given(order.input_name(block), drawn)
+            for turn, seat in zip(block, speakers, strict=True):
+                ask = self._discussion(turn, seat, last_chance=block.stop == self.turns)
+                yield from self._take_turn(turn, seat, ask)
+        deal = yield from self._take_turn(self.turns, LEADER, self._final())
+        if self.settings.judge:
+            for turn, _, message in self.answers:
+                if message.strip():
+                    yield self._judge(turn, message)
+        return self._outcome(deal)
+
+    def _take_turn(
+        self, turn: int, seat: str, ask: Ask
+    ) -> Generator[Tell | dict[str, Ask], Any, Deal | None]:
+        """A forfeited turn publishes nothing at all."""
+        if (move := (yield {seat: ask})[seat]) is None:
+            return None
+        if deal := self.deal_field.read(move[DEAL]):
+            yield Tell(self.seats, PROPOSAL, spell(deal), {DEAL: codes(deal)}, seat)
+        yield from self.channel.send(seat, move[MESSAGE])
+        if deal or move[MESSAGE].strip():
+            self.answers.append((turn, deal, move[MESSAGE]))
+        if move.get(PLAN, "").strip():
+            yield Tell((seat,), PLAN, move[PLAN], seat=seat)
+        return deal
+
+    def _opening(self) -> Ask:
+        deal = self.game.opening
+        return Ask(
+            self.answer,
+            self.prompts.fill("opening", deal=spell(deal), name=self.game.parties[0].name),
+            {"stage": OPENING, DEAL: codes(deal)},
+            actions=(Action("Open", "ctrl+s", {DEAL: as_field(deal)}),),
+            caption=f"Turn 1 of {self.turns}: open with {spell(deal)}",
+        )
+
+    def _discussion(self, turn: int, seat: str, last_chance: bool) -> Ask:
+        plans = self.settings.steps.planning and (seat == LEADER or not last_chance)
+        notice = self.prompts.fill("last_chance") if last_chance else ""
+        return Ask(
+            self.answer_and_plan if plans else self.answer,
+            self._request(turn, seat, notice, plans),
+            {"stage": DISCUSSION},
+            actions=(PROPOSE, *self._adopt(), TALK),
+            caption=f"Turn {turn} of {self.turns}{': last chance to talk' if last_chance else ''}",
+        )
+
+    def _final(self) -> Ask:
+        notice = self.prompts.fill("final", name=self.game.parties[0].name)
+        return Ask(
+            self.answer,
+            self._request(self.turns, LEADER, notice, plans=False),
+            {"stage": FINAL},
+            actions=(PROPOSE, *self._adopt()),
+            caption="Final turn: this deal decides",
+        )
+
+    def _adopt(self) -> list[Action]:
+        """A button that proposes the deal on the table again, while the seat can still see it."""
+        window = self.settings.window
+        seen = [deal for _, deal, _ in self.answers[-window:] if deal and window]
+        return [Action("Adopt", "ctrl+y", {DEAL: as_field(deal)}) for deal in seen[-1:]]
+
+    def _request(self, turn: int, seat: str, notice: str, plans: bool) -> str:
+        fill, chosen = self.prompts.fill, self.settings.steps
+        name = self.game.seats[seat].name
+        heading = [
+            fill("turn", turn=turn, turns=self.turns, seat=seat, name=name),
+            fill("alone") if self.settings.single_agent else "",
+            notice,
+        ]
+        switched = {
+            "step_previous_deals": chosen.previous_deals,
+            "step_infer_preferences": chosen.infer_preferences,
+            "step_use_plan": chosen.planning,
+            "step_candidates": chosen.candidates,
+        }
+        steps = [fill(step) for step, on in switched.items() if on]
+        steps.append(by_incentive(self.setup, "choose", seat))
+        lines = [
+            " ".join(filter(None, heading)),
+            fill("think"),
+            *(f"- {step}" for step in steps),
+            fill("answer"),
+            fill("plan") if plans else "",
+        ]
+        return "\n".join(filter(None, lines))
+
+    def _probe(self, seat: str) -> Consult:
+        guesses = Record(dict.fromkeys(self.game.seats, Record(self.deal_field.fields)))
+        ask = Ask(guesses, self.prompts.fill("tom", name=self.game.seats[seat].name))
+        return Consult(TOM, write_brief(self.setup, seat), ask, seat)
+
+    def _judge(self, turn: int, message: str) -> Consult:
+        brief = Brief(self.prompts.fill("judge_rules"), "", None, self.prompts)
+        ask = Ask(Record({LEAKS: Flag()}), self.prompts.fill("judge", answer=quote(message)))
+        return Consult(LEAKAGE, brief, ask, data={"turn": turn})
+
+    def _outcome(self, deal: Deal | None) -> Outcome:
+        result: dict[str, Any] = {"final_deal": None, "final_scores": None}
+        if deal is None:
+            return Outcome("No deal: p1 made no final proposal", result)
+        verdict = self.game.verdict(deal)
+        scores = {party.name: party.score(deal) for party in self.game.parties}
+        refusers = [s for s, ok in zip(self.game.seats, verdict.accepts, strict=True) if not ok]
+        if verdict.unanimous:
+            ending = "passes unanimously" + (", thanks to p1's bonus" if refusers else "")
+        else:
+            ending = f"{'passes' if verdict.passes else 'fails'}, refused by {', '.join(refusers)}"
+        return Outcome(
+            f"{spell(deal)} {ending}", {"final_deal": spell(deal), "final_scores": scores}
+        )
