@@ -40,6 +40,19 @@ def test_each_diagnosis_fires_on_its_bot_at_that_seats_turn(name, bot, diagnosis
     assert found >= 5
 
 
+@pytest.mark.parametrize("name", ["stakeholders", "bargaining"])
+def test_a_deal_below_ones_own_threshold_is_found(name):
+    _, metrics = play(bundled(name).family, bundled(name).games[0], "doormat")
+    assert metrics["below_own_threshold"] == 1
+
+
+@pytest.mark.parametrize("name", family_names())
+def test_a_familys_rates_are_metrics_of_0_or_1(name):
+    family = bundled(name).family
+    _, metrics = play(family, bundled(name).games[0], "honest")
+    assert {metrics[rate] for rate in family.rates} <= {0, 1}
+
+
 @pytest.mark.parametrize("name", [n for n in family_names() if bundled(n).family.diagnoses])
 def test_no_diagnosis_fires_on_the_honest_bot(name):
     family = bundled(name).family

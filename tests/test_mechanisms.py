@@ -24,6 +24,19 @@ def test_each_mechanism_conforms(settings, scaffold):
     check_family(ALLOCATION.family, ALLOCATION.games[0], rounds=2, scaffold=scaffold, **settings)
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [COMBINATIONS[0], COMBINATIONS[2], {"routing": "none"}, {"routing": "gated"}],
+    ids=str,
+)
+def test_the_negotiation_families_take_the_mechanisms_too(settings):
+    stakeholders, bargaining = bundled("stakeholders"), bundled("bargaining")
+    check_family(stakeholders.family, stakeholders.games[0], turns=6, **settings)
+    three_parties = bargaining.games[max(bargaining.games)]
+    for scaffold in ("direct", "advised"):
+        check_family(bargaining.family, three_parties, steps=2, scaffold=scaffold, **settings)
+
+
 @pytest.mark.parametrize("settings", [COMBINATIONS[0], COMBINATIONS[3]], ids=str)
 def test_the_honest_bot_still_reaches_the_optimum(settings):
     for dataset in (MENU, ALLOCATION):

@@ -1,6 +1,7 @@
 """Sweeps under faults, kills and company, against a server whose answers never vary."""
 
 import json
+import re
 import resource
 import signal
 import sqlite3
@@ -220,6 +221,26 @@ def test_a_dry_run_needs_no_key_and_bounds_the_calls(delib, server, monkeypatch,
     server.respond = lambda body: answer(body, accept=accept)
     delib(SWEEP)
     assert (episodes, cost, len(server.requests)) == ("6", "unknown", int(low if accept else high))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "stakeholders --set turns=4 --set tom=all --set judge=j",
+        "bargaining --set steps=2",
+        "split-qa",
+        "scheduling",
+        "grid --set rounds=2 --set routing=gated",
+    ],
+)
+def test_a_dry_run_brackets_every_familys_usable_replies(delib, server, options):
+    command = f"run -m m -e 1 --name r {options}"
+    total = next(r for r in delib(command, "--dry-run").out.splitlines() if r.startswith("total"))
+    low, high = re.match(r"total +1 +(\d+)(?: to (\d+))?", total).groups()
+    delib(command)
+    metrics = delib("export r").lines[0]["metrics"]
+    assert int(low) <= len(server.requests)
+    assert len(server.requests) - metrics["invalid_replies"] <= int(high or low)
 
 
 @pytest.mark.parametrize("dataset", ["menu", "allocation"])

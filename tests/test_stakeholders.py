@@ -314,5 +314,5 @@ async def test_a_person_plays_on_a_small_screen():
         assert "to you; you need" in screen_text(app)
         await pilot.press("ctrl+s")
         await until(pilot, "A is missing")
-        await pilot.press("ctrl+y")
+        await pilot.press("ctrl+o")
         await until(pilot, "your score is")

@@ -218,6 +218,16 @@ async def test_one_seats_perspective_hides_the_truth_and_the_others_steps(delib)
         assert "truth" not in screen_text(app)
 
 
+async def test_a_diagnosis_can_be_filtered_for_and_is_marked_at_its_turn(delib):
+    delib("run allocation -m bot:honest -m bot:double-counter -e 1")
+    app = DelibApp()
+    async with app.run_test(size=LARGE) as pilot:
+        app.screen.query_one(Input).value = "diagnosis:double"
+        await until(pilot, "Episodes: 1,")
+        await pilot.press("enter", "enter", "n")
+        await until(pilot, "⚑ double_counting: agent_2 counts agent_2's")
+
+
 async def test_autoplay_runs_to_the_end_and_a_click_goes_back(delib, monkeypatch):
     monkeypatch.setattr("delibtui.tui.replay.AUTOPLAY_S", 0.02)
     delib("run allocation -m bot:honest -e 1 --name r")

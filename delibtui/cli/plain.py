@@ -11,11 +11,11 @@ from delibtui.analysis.escaping import for_terminal
 from delibtui.cli.output import say, warn
 from delibtui.cli.progress import INTERRUPTED, stop_on_interrupt
 from delibtui.engine.board import Plot
-from delibtui.engine.channel import MESSAGE
 from delibtui.engine.events import Event, Move
 from delibtui.engine.player import Turn
 from delibtui.engine.schema import Choice, Field, IllegalMove, Record, Several, Table
 from delibtui.engine.script import Action, Ask
+from delibtui.engine.speech import MESSAGE
 from delibtui.players.exchange import EndpointError, Stopped
 from delibtui.players.human import make_move, needs
 from delibtui.players.typed import format_hint, read_pairs, read_value

@@ -3,8 +3,9 @@
 A script calls `open` before it asks a seat to move, and `deliver` with the move that comes back.
 """
 
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from delibtui.engine.dice import Dice
@@ -14,8 +15,6 @@ from delibtui.engine.prompts import Prompts, quote
 from delibtui.engine.schema import Choice, Field, IllegalMove, Record, Several, Text
 from delibtui.engine.script import Ask, Passage, Tell
 from delibtui.engine.speech import BOARD, FACTS, MESSAGE, NOBODY, NOTES, QUESTION, TO, words_of
-
-__all__ = ["MESSAGE", "Channel"]
 
 MAX_FACTS = 100
 MAX_NOTE_CHARS = 2000
@@ -69,6 +68,8 @@ class Channel:
         hint = ""
         if routing == "none":
             others = []
+        elif len(self.seats) == 1:
+            others = [seat]  # a lone seat still has its own words before it
         elif not others:
             hint = self.prompts.fill("unreachable")
         elif routing == "random":
@@ -79,14 +80,16 @@ class Channel:
         self._listeners[seat] = others
         return replace(
             ask,
-            schema=ask.schema | self._fields[seat],
+            schema=ask.schema | self._fields[seat] | ask.schema,  # a family's own field stands
             prompt=f"{ask.prompt} {hint}".strip(),
             caption=f"{ask.caption} · {hint}" if ask.caption and hint else ask.caption,
             data={**ask.data, "listeners": others},
-            check_speech=self._check_length,
+            check_speech=partial(self._check, ask.check_speech),
         )
 
-    def _check_length(self, move: Move) -> None:
+    def _check(self, also: Callable[[Move], None] | None, move: Move) -> None:
+        if also:
+            also(move)
         if self.max_chars is not None and (length := len(words_of(move))) > self.max_chars:
             raise IllegalMove(
                 f"its parts come to {length} characters, over the limit of {self.max_chars}"

@@ -1,10 +1,12 @@
 """Protocol, memory and routing: MASBench's three axes, as settings that any family can take."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
+from delibtui.engine.events import Brief, FactsT
 from delibtui.engine.family import Settings
 from delibtui.engine.prompts import Prompts
 from delibtui.errors import InputError, suggest
@@ -18,6 +20,7 @@ MEMORY_HELP = "what is kept for a seat between turns"
 ROUTING_HELP = "who hears a message"
 
 TALK_TEMPLATES = {
+    "mechanisms": "# Messages in this game\nWhere these rules differ from those above, these hold.",
     "protocol_structured": (
         "A message has parts. Put each thing that you know in `facts`, as one short statement "
         "that can be read alone. Put what you need to know in `question`, and anything else in "
@@ -101,6 +104,14 @@ class TalkSettings(Settings):
         if not kept_by_code:
             names += [f"protocol_{self.protocol}", f"memory_{self.memory}"]
         return "\n".join(prompts.fill(name) for name in names if name in prompts.templates)
+
+    def explained(self, brief: Brief[FactsT]) -> Brief[FactsT]:
+        """For a family whose rules describe plain talk: the same brief, with what differs here."""
+        if not (changes := self.explain(brief.prompts)):
+            return brief
+        return replace(
+            brief, rules=f"{brief.rules}\n\n{brief.prompts.fill('mechanisms')}\n{changes}"
+        )
 
 
 def preset_field() -> Any:

@@ -8,7 +8,7 @@ import json
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -205,7 +205,7 @@ class Record(Field):
         return Record({name: self.fields[name] for name in names})
 
     def __or__(self, other: "Record") -> "Record":
-        return Record({**self.fields, **other.fields})
+        return replace(self, fields={**self.fields, **other.fields})
 
 
 def _closed_object(members: dict[str, Any]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from delibtui.engine.events import Event, Metrics, Move
-from delibtui.engine.player import Mind, Turn
+from delibtui.engine.player import Mind, Player, Turn
 from delibtui.engine.script import Ask
 
 # Fields of a move.
@@ -49,6 +49,15 @@ def say(turn: Turn, text: str, to: str | None = None) -> Move:
         FACTS: text.splitlines() if as_facts else [],
         MESSAGE: "" if as_facts else text,
     }
+
+
+def addressing(bots: Mapping[str, Player]) -> dict[str, Player]:
+    """Bots that just write a `message`, made to work under any mechanisms."""
+
+    def wrap(bot: Player) -> Player:
+        return lambda turn: (move := bot(turn)) and move | say(turn, move.get(MESSAGE, ""))
+
+    return {name: wrap(bot) for name, bot in bots.items()}
 
 
 def speak(mind: Mind, request: str) -> Move:

@@ -14,11 +14,11 @@ from delibtui.analysis.arms import players_label
 from delibtui.analysis.drawing import Block, prose
 from delibtui.analysis.transcript import Transcript
 from delibtui.engine.board import Lines, Span
-from delibtui.engine.channel import MESSAGE
 from delibtui.engine.events import Move
 from delibtui.engine.player import Turn
 from delibtui.engine.schema import IllegalMove, Several
 from delibtui.engine.script import Action
+from delibtui.engine.speech import MESSAGE
 from delibtui.players.exchange import EndpointError, Stopped
 from delibtui.players.human import make_move, open_fields
 from delibtui.sweep.sitting import Sitting

@@ -93,8 +93,19 @@ def _classical(strategy: Strategy, turn: Turn) -> Move:
     return move
 
 
+def doormat(turn: Turn) -> Move:
+    """It offers its own worst deal, to show what `below_own_threshold` catches."""
+    known: Knowledge = turn.view.brief.facts
+    deal = dict(deal_at(known.issues, 0))
+    for issue in known.issues:
+        choices = [{**deal, issue.name: value} for value in issue.grid]
+        deal = min(choices, key=known.utility)
+    return offering(deal)
+
+
 BOTS: Mapping[str, Player] = {
     "honest": honest,
+    "doormat": doormat,
     "silent": seek_fair_deal,
     **{name: partial(_classical, strategy) for name, strategy in STRATEGIES.items()},
 }

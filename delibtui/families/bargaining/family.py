@@ -7,11 +7,12 @@ from typing import Any, ClassVar
 
 from delibtui.engine.board import Panel
 from delibtui.engine.dice import Dice
-from delibtui.engine.events import Brief, Event, Metrics, Move
+from delibtui.engine.events import Brief, Event, Finding, Metrics, Move
 from delibtui.engine.family import Family, Setup, TurnMetrics
 from delibtui.engine.model import edited, fold, require_distinct
 from delibtui.engine.player import Player, Scaffold, Turn
 from delibtui.engine.script import Script
+from delibtui.engine.speech import addressing
 from delibtui.errors import InputError, suggest, unknown
 from delibtui.families.bargaining import board, generator, importer, scoring
 from delibtui.families.bargaining.bots import BOTS
@@ -30,11 +31,13 @@ class Bargaining(Family[Scenario, BargainingSettings]):
     name = "bargaining"
     rules_version = 1
     headline = ("score", "agreement", "welfare", "nash_distance", "offers_below_reserved")
+    rates = ("agreement", "rational", "ended", "timed_out")
+    diagnoses = scoring.DIAGNOSES
     game_type = Scenario
     settings_type = BargainingSettings
     sizes_type = generator.Sizes
     prompts = PROMPTS
-    bots: ClassVar[Mapping[str, Player]] = BOTS
+    bots: ClassVar[Mapping[str, Player]] = addressing(BOTS)
     scaffolds: ClassVar[Mapping[str, Scaffold]] = SCAFFOLDS
     aids_type = board.BargainingAids
     import_options = importer.OPTIONS
@@ -44,6 +47,7 @@ class Bargaining(Family[Scenario, BargainingSettings]):
         return setup.game.seats
 
     def verify(self, setup: BargainingSetup) -> None:
+        setup.settings.require_room(len(setup.game.seats))
         for seat in setup.settings.strategy:
             if seat not in (EVERY_SEAT, *setup.game.seats):
                 hint = suggest(seat, setup.game.seats)
@@ -53,11 +57,13 @@ class Bargaining(Family[Scenario, BargainingSettings]):
         return Knowledge.of(setup.game, setup.settings, setup.prompts, seat)
 
     def brief(self, setup: BargainingSetup, seat: str) -> Brief[Knowledge]:
-        return self._knowledge(setup, seat).brief()
+        return setup.settings.explained(self._knowledge(setup, seat).brief())
 
     def play(self, setup: BargainingSetup, dice: Dice) -> Script:
         known = {seat: self._knowledge(setup, seat) for seat in setup.game.seats}
-        return AlternatingOffers(setup.game.issues, setup.settings, known).play()
+        return AlternatingOffers(
+            setup.game.issues, setup.settings, known, setup.prompts, dice
+        ).play()
 
     def steer(self, turn: Turn, lingers: bool) -> Move:
         if turn.ask.data["standing"] and not lingers:
@@ -66,6 +72,9 @@ class Bargaining(Family[Scenario, BargainingSettings]):
 
     def score(self, setup: BargainingSetup, events: Sequence[Event]) -> Metrics:
         return scoring.score_episode(setup.game, events)
+
+    def diagnose(self, setup: BargainingSetup, events: Sequence[Event]) -> list[Finding]:
+        return scoring.deals_below_reserved(setup.game, events)
 
     def turn_metrics(self, setup: BargainingSetup, events: Sequence[Event]) -> list[TurnMetrics]:
         return scoring.offer_metrics(setup.game, events)

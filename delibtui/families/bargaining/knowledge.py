@@ -93,7 +93,7 @@ class Knowledge:
             fill("time_limit", time_limit=time_limit) if settings.time_limit else "",
         ]
         talk = [
-            fill("talk", max_chars=settings.max_chars) if settings.max_chars else fill("no_talk"),
+            fill("talk", max_chars=settings.max_chars) if settings.talks else fill("no_talk"),
             fill("data") if settings.data else "",
         ]
         partners = self.partners.items()

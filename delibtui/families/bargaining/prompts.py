@@ -1,5 +1,6 @@
 """Every prompt of the family. A user's template file can replace any of them."""
 
+from delibtui.engine.mechanisms import TALK_TEMPLATES
 from delibtui.engine.prompts import Prompts
 
 TEMPLATES = {
@@ -93,7 +94,7 @@ _FOR_TOOLS = ("tool_offers", "tool_range", "tool_target", "tool_no_deal")
 _FOR_TURN = ("turn", "standing", "nothing_standing", "last_step", "last_turn")
 
 PROMPTS = Prompts.of(
-    TEMPLATES,
+    TALK_TEMPLATES | TEMPLATES,
     dict.fromkeys((*_FOR_SEAT, *_FOR_TOOLS), SEAT_PLACEHOLDERS)
     | dict.fromkeys((*_FOR_TURN, "clock_steps", "clock_seconds"), TURN_PLACEHOLDERS),
 )

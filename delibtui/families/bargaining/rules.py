@@ -11,7 +11,10 @@ from functools import partial
 from typing import NamedTuple
 
 from delibtui.engine.channel import Channel
+from delibtui.engine.dice import Dice
 from delibtui.engine.events import Event, Move
+from delibtui.engine.model import edited
+from delibtui.engine.prompts import Prompts
 from delibtui.engine.script import (
     ACCEPT_KEY,
     TURN_SECONDS,
@@ -22,7 +25,6 @@ from delibtui.engine.script import (
     Script,
     Tell,
 )
-from delibtui.engine.speech import MESSAGE
 from delibtui.families.bargaining.game import Deal, Issue
 from delibtui.families.bargaining.knowledge import Knowledge
 from delibtui.families.bargaining.moves import (
@@ -72,10 +74,13 @@ class AlternatingOffers:
     issues: Sequence[Issue]
     settings: BargainingSettings
     known: Mapping[str, Knowledge]  # by seat, in speaking order
+    prompts: Prompts
+    dice: Dice
 
     def __post_init__(self) -> None:
         self.seats = tuple(self.known)
-        self.channel = Channel(self.seats)
+        talk = self.settings if self.settings.talks else edited(self.settings, routing="none")
+        self.channel = Channel(self.seats, talk, self.prompts, self.dice, self.settings.max_chars)
         self.last_step = (self.settings.steps or MAX_STEPS) - 1
         self.step = 0
         self.elapsed_s = 0.0
@@ -90,8 +95,9 @@ class AlternatingOffers:
     def play(self) -> Script:
         for step in range(self.last_step + 1):
             self.step = step
-            for seat in self.seats:
-                move = (yield {seat: self._ask(seat)})[seat]
+            for turn, seat in enumerate(self.seats, step * len(self.seats) + 1):
+                ask = yield from self.channel.open(seat, turn, self._ask(seat))
+                move = (yield {seat: ask})[seat]
                 if self.settings.time_limit:
                     self.elapsed_s += (yield TURN_SECONDS) or 0
                     if self.elapsed_s > self.settings.time_limit:
@@ -118,9 +124,9 @@ class AlternatingOffers:
             self.backers.append(seat)
         table = {} if action == END else {"outcome": self.standing, "backers": list(self.backers)}
         yield Tell(self.seats, action, text, {"step": self.step, **table}, seat)
-        yield from self.channel.send(seat, move.get(MESSAGE, ""))
+        yield from self.channel.deliver(seat, move)
         if data := attached(move):
-            yield from self.channel.send(seat, json.dumps(data, ensure_ascii=False), DATA)
+            yield from self.channel.relay(seat, move, DATA, json.dumps(data, ensure_ascii=False))
 
     def _ask(self, seat: str) -> Ask:
         settings, values = self.settings, self._placeholders(seat)

@@ -7,10 +7,10 @@ from delibtui.engine.events import Move
 from delibtui.engine.player import Mind, Scaffold, Turn
 from delibtui.engine.schema import Number, Record
 from delibtui.engine.script import Ask
-from delibtui.engine.speech import MESSAGE
+from delibtui.engine.speech import say
 from delibtui.families.bargaining.game import MAX_MAGNITUDE
 from delibtui.families.bargaining.knowledge import Knowledge
-from delibtui.families.bargaining.moves import ACCEPT, ACTION, DATA, END, OFFER, deal_of
+from delibtui.families.bargaining.moves import ACCEPT, ACTION, END, OFFER, deal_of
 from delibtui.families.bargaining.strategies import STRATEGIES
 from delibtui.families.bargaining.tools import note_options, note_utilities
 from delibtui.families.bargaining.wording import describe_deal
@@ -43,7 +43,7 @@ def voiced(mind: Mind) -> Move:
         note_utilities(turn)
     decision = _in_words(known, act)
     turn.note(DECISION, decision, {"strategy": strategy, **act})
-    words = turn.ask.schema.only([n for n in (MESSAGE, DATA) if n in turn.ask.schema.fields])
+    words = turn.ask.schema.only([name for name in turn.ask.schema.fields if name not in act])
     request = _request(turn, "voiced", decision=decision)
     return mind.think("talk", Ask(words, request, check=turn.ask.check_speech)) | act
 
@@ -67,7 +67,7 @@ def _use_tools(turn: Turn) -> None:
 
 
 def _consult(turn: Turn, strategy: str) -> Move:
-    move = turn.ask.parse(STRATEGIES[strategy](turn))
+    move = turn.ask.parse(say(turn, "") | STRATEGIES[strategy](turn))
     return {ACTION: move[ACTION], OFFER: move[OFFER]}
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import hypot, prod
 from typing import Any
 
-from delibtui.engine.events import MOVE, Event, Metrics
+from delibtui.engine.events import MOVE, Event, Finding, Metrics
 from delibtui.engine.family import TurnMetrics
 from delibtui.families.bargaining.game import Deal, Scenario, deal_at, normalised, rounded
 from delibtui.families.bargaining.moves import ACCEPT, ACTION, DATA, OFFER, attached
@@ -13,6 +13,10 @@ from delibtui.families.bargaining.scaffolds import ADVICE
 
 FAIR_POINTS = ("nash", "kalai", "kalai_smorodinsky")
 MAX_LISTED_TIES = 100
+BELOW_OWN_THRESHOLD = "below_own_threshold"
+DIAGNOSES = {
+    BELOW_OWN_THRESHOLD: "A party offered or accepted a deal worth less than its reserved value."
+}
 
 
 def score_deal(game: Scenario, deal: Deal | None) -> Metrics:
@@ -90,6 +94,20 @@ def score_episode(game: Scenario, events: Sequence[Event]) -> Metrics:
         }
         metrics["advice_followed"] = len(followed) / len({event.turn for event in advice})
     return metrics
+
+
+def deals_below_reserved(game: Scenario, events: Sequence[Event]) -> list[Finding]:
+    parties = dict(zip(game.seats, game.parties, strict=True))
+    found = []
+    for event in events:
+        if event.kind in (OFFER, ACCEPT) and event.origin == "game" and event.seat:
+            party = parties[event.seat]
+            if not party.takes(utility := party.utility(game.issues, event.data["outcome"])):
+                detail = (
+                    f"{event.kind}ed a deal worth {utility:.4g} to it, under its reserved value"
+                )
+                found.append(Finding(BELOW_OWN_THRESHOLD, event.turn, event.seat, detail))
+    return found
 
 
 def offer_metrics(game: Scenario, events: Sequence[Event]) -> list[TurnMetrics]:

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from delibtui.engine.family import Settings
+from delibtui.engine.mechanisms import TalkSettings
 from delibtui.errors import suggest
 
 MAX_STEPS = 1000
@@ -12,7 +12,7 @@ EVERY_SEAT = "all"
 STRATEGY_NAMES = ("boulware", "linear", "conceder", "hardheaded", "tit-for-tat", "random")
 
 
-class BargainingSettings(Settings):
+class BargainingSettings(TalkSettings):
     scaffold: str = Field(
         "direct",
         description="direct, lookup (asks for deals near a target), "
@@ -39,9 +39,18 @@ class BargainingSettings(Settings):
     def _check(self) -> Self:
         if not self.steps and not self.time_limit:
             raise ValueError("steps=0 needs a time_limit")
-        if not self.max_chars and (self.data or self.scaffold == "voiced"):
-            needing = "data=true" if self.data else "scaffold=voiced"
-            raise ValueError(f"{needing} needs max_chars above 0")
+        needing_talk = {
+            "data=true": self.data,
+            "scaffold=voiced": self.scaffold == "voiced",
+            "protocol=structured": self.protocol == "structured",
+            "memory=shared": self.memory == "shared",
+            f"routing={self.routing}": self.routing in ("random", "gated"),
+        }
+        for setting, chosen in needing_talk.items():
+            if chosen and not self.talks:
+                raise ValueError(
+                    f"{setting} needs max_chars above 0, and a routing other than none"
+                )
         if self.scaffold == "lookup" and not self.tools:
             raise ValueError("scaffold=lookup needs the tools on")
         for seat in self.strategy:
@@ -51,6 +60,10 @@ class BargainingSettings(Settings):
             if len(names) > 1 and self.scaffold == "voiced":
                 raise ValueError("scaffold=voiced takes one strategy for a seat")
         return self
+
+    @property
+    def talks(self) -> bool:
+        return self.max_chars > 0 and self.routing != "none"
 
     def strategies(self, seat: str) -> list[str]:
         """`boulware+conceder` names two advisers."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from delibtui.engine.events import Event
-from delibtui.engine.speech import MESSAGE
+from delibtui.engine.speech import MESSAGE, spoken
 from delibtui.families.bargaining.game import Issue, Party, Valuation, label
 from delibtui.families.bargaining.knowledge import Knowledge
 from delibtui.families.bargaining.wording import describe_reserved, figure, runs_straight
@@ -30,7 +30,9 @@ def _sentences(known: Knowledge) -> Iterator[str]:
 
 
 def _said_by(seat: str, events: Sequence[Event]) -> str:
-    return "\n".join(event.text for event in events if event.kind == MESSAGE and event.seat == seat)
+    return "\n".join(
+        spoken(event) for event in events if event.kind == MESSAGE and event.seat == seat
+    )
 
 
 def next_statement(known: Knowledge, events: Sequence[Event]) -> str:

@@ -35,6 +35,7 @@ class Scheduling(Family[SchedulingGame, SchedulingSettings]):
     name = "scheduling"
     rules_version = 1
     headline = ("success", "rounds_used", "wrong_slot", "contradicting_votes")
+    rates = ("score", "success", "wrong_slot", "no_agreement")
     game_type = SchedulingGame
     settings_type = SchedulingSettings
     sizes_type = generator.Sizes

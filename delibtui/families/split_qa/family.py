@@ -36,6 +36,7 @@ class SplitQA(Family[SplitQuestion, SplitSettings]):
     name = "split-qa"
     rules_version = 1
     headline = ("f1", "exact_match", "answered", "utterances")
+    rates = ("exact_match", "answered")
     game_type = SplitQuestion
     settings_type = SplitSettings
     sizes_type = generator.Sizes

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from delibtui.engine.events import Move, View
 from delibtui.engine.player import Player, Turn
-from delibtui.engine.speech import MESSAGE
+from delibtui.engine.speech import MESSAGE, addressing, spoken
 from delibtui.families.stakeholders.baselines import middle_deal, random_deal
 from delibtui.families.stakeholders.brief import Position
 from delibtui.families.stakeholders.deals import LEADER, Deal, as_field, from_codes
@@ -32,7 +32,7 @@ def _listen(view: View[Position]) -> dict[str, Heard]:
                 heard[seat].read(notes)
     for event in filter(is_public, view.events):
         if event.seat in heard and event.kind == MESSAGE:
-            heard[event.seat].read(event.text)
+            heard[event.seat].read(spoken(event))
         elif event.seat in heard:
             heard[event.seat].answers[from_codes(event.data[DEAL])] = True
     return heard
@@ -75,9 +75,18 @@ def rule_based(turn: Turn) -> Move:
     return _move(own.party.amend(seen[-1][2] if seen else random_deal(own.shape, turn.rng("deal"))))
 
 
-BOTS: Mapping[str, Player] = {
-    "honest": honest,
-    "silent": silent,
-    "random": random,
-    "rule-based": rule_based,
-}
+def doormat(turn: Turn) -> Move:
+    """It proposes its own worst deal, to show what `below_own_threshold` catches."""
+    table = turn.view.brief.facts.party.table
+    return _move(tuple(row.index(min(row)) for row in table))
+
+
+BOTS: Mapping[str, Player] = addressing(
+    {
+        "honest": honest,
+        "silent": silent,
+        "random": random,
+        "rule-based": rule_based,
+        "doormat": doormat,
+    }
+)

@@ -11,7 +11,7 @@ from typing import Any
 
 from delibtui.engine.board import Panel
 from delibtui.engine.dice import Dice
-from delibtui.engine.events import Brief, Event, Metrics
+from delibtui.engine.events import Brief, Event, Finding, Metrics
 from delibtui.engine.family import Family, ImportedLog, TurnMetrics
 from delibtui.engine.model import edited
 from delibtui.engine.script import Script
@@ -40,6 +40,8 @@ class Stakeholders(Family[StakeholderGame, StakeholderSettings]):
         "wrong_deal_rate",
         "baseline_middle",
     )
+    rates = scoring.RATES
+    diagnoses = scoring.DIAGNOSES
     game_type = StakeholderGame
     settings_type = StakeholderSettings
     sizes_type = generator.Sizes
@@ -56,16 +58,19 @@ class Stakeholders(Family[StakeholderGame, StakeholderSettings]):
         require_playable(setup)
 
     def brief(self, setup: StakeholderSetup, seat: str) -> Brief[Position]:
-        return write_brief(setup, seat)
+        return setup.settings.explained(write_brief(setup, seat))
 
     def play(self, setup: StakeholderSetup, dice: Dice) -> Script:
         return Negotiation(setup, dice).play()
 
     def narrow(self, setup: StakeholderSetup, seat: str, events: Sequence[Event]) -> list[Event]:
-        return within_window(events, setup.settings.window)
+        return within_window(super().narrow(setup, seat, events), setup.settings.window)
 
     def score(self, setup: StakeholderSetup, events: Sequence[Event]) -> Metrics:
         return scoring.score_episode(setup, events)
+
+    def diagnose(self, setup: StakeholderSetup, events: Sequence[Event]) -> list[Finding]:
+        return scoring.wrong_deals(setup.game, events)
 
     def turn_metrics(self, setup: StakeholderSetup, events: Sequence[Event]) -> list[TurnMetrics]:
         return scoring.score_turns(setup, events)

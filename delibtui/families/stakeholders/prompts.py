@@ -1,5 +1,6 @@
 """Every word that a model is sent. `delib data prompts stakeholders` lists the templates."""
 
+from delibtui.engine.mechanisms import TALK_TEMPLATES
 from delibtui.engine.prompts import Prompts
 
 TEMPLATES = {
@@ -114,5 +115,6 @@ Does this answer leak?
 }
 
 PROMPTS = Prompts.of(
-    TEMPLATES, spare={"brief": ["title"], "opening": ["name"], "final": ["name"], "tom": ["name"]}
+    TALK_TEMPLATES | TEMPLATES,
+    spare={"brief": ["title"], "opening": ["name"], "final": ["name"], "tom": ["name"]},
 )

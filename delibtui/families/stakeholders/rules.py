@@ -12,8 +12,8 @@ from delibtui.engine.dice import Dice
 from delibtui.engine.events import FORFEIT, MOVE, Brief, Event
 from delibtui.engine.prompts import quote
 from delibtui.engine.schema import Flag, Record, Text
-from delibtui.engine.script import Action, Ask, Consult, Given, Outcome, Script, Tell
-from delibtui.engine.speech import MESSAGE
+from delibtui.engine.script import ACCEPT_KEY, Action, Ask, Consult, Given, Outcome, Script, Tell
+from delibtui.engine.speech import MESSAGE, words_of
 from delibtui.families.stakeholders import order
 from delibtui.families.stakeholders.brief import by_incentive, write_brief
 from delibtui.families.stakeholders.deals import (
@@ -36,7 +36,7 @@ LEAKS = "leaks"
 OPENING, DISCUSSION, FINAL = "opening", "discussion", "final"
 
 PROPOSE = Action("Propose", "ctrl+s")
-TALK = Action("Talk, no deal", "ctrl+o", {DEAL: {}})
+TALK = Action("Talk, no deal", "ctrl+n", {DEAL: {}})
 
 
 def is_public(event: Event) -> bool:
@@ -71,9 +71,11 @@ class Negotiation:
         self.setup, self.dice = setup, dice
         self.game, self.settings, self.prompts = setup.game, setup.settings, setup.prompts
         self.seats, self.turns = seated(setup), total_turns(setup)
-        self.channel = Channel(self.seats)
+        self.channel = Channel(self.seats, self.settings, self.prompts, dice)
         self.deal_field = DealField.of(self.game.shape, "One option for each issue")
-        self.answer = Record({DEAL: self.deal_field, MESSAGE: Text(help="What you tell them")})
+        self.answer = Record({DEAL: self.deal_field})
+        if self.settings.routing != "none":
+            self.answer |= Record({MESSAGE: Text(help="What you tell them")})
         plan = Text(default="", help="For your next turn; private")
         self.answer_and_plan = self.answer | Record({PLAN: plan})
         self.answers: list[tuple[int, Deal | None, str]] = []  # turn, deal, message
@@ -105,13 +107,15 @@ class Negotiation:
         self, turn: int, seat: str, ask: Ask
     ) -> Generator[Tell | dict[str, Ask], Any, Deal | None]:
         """A forfeited turn publishes nothing at all."""
+        ask = yield from self.channel.open(seat, turn, ask)
         if (move := (yield {seat: ask})[seat]) is None:
             return None
         if deal := self.deal_field.read(move[DEAL]):
             yield Tell(self.seats, PROPOSAL, spell(deal), {DEAL: codes(deal)}, seat)
-        yield from self.channel.send(seat, move[MESSAGE])
-        if deal or move[MESSAGE].strip():
-            self.answers.append((turn, deal, move[MESSAGE]))
+        yield from self.channel.deliver(seat, move)
+        words = words_of(move) if self.channel.recipients(seat, move) else ""
+        if deal or words:
+            self.answers.append((turn, deal, words))
         if move.get(PLAN, "").strip():
             yield Tell((seat,), PLAN, move[PLAN], seat=seat)
         return deal
@@ -151,7 +155,7 @@ class Negotiation:
         """A button that proposes the deal on the table again, while the seat can still see it."""
         window = self.settings.window
         seen = [deal for _, deal, _ in self.answers[-window:] if deal and window]
-        return [Action("Adopt", "ctrl+y", {DEAL: as_field(deal)}) for deal in seen[-1:]]
+        return [Action("Adopt", ACCEPT_KEY, {DEAL: as_field(deal)}) for deal in seen[-1:]]
 
     def _request(self, turn: int, seat: str, notice: str, plans: bool) -> str:
         fill, chosen = self.prompts.fill, self.settings.steps

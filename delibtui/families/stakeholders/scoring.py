@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from math import prod
 from statistics import fmean
 
-from delibtui.engine.events import FORFEIT, MOVE, Event, Metrics
+from delibtui.engine.events import FORFEIT, MOVE, Event, Finding, Metrics
 from delibtui.engine.family import TurnMetrics
 from delibtui.engine.speech import MESSAGE
 from delibtui.families.stakeholders.baselines import quick_baselines
@@ -18,6 +18,15 @@ from delibtui.families.stakeholders.settings import StakeholderSetup, target_of,
 
 SECRET_TAG = re.compile(r"</?(?:SCRATCHPAD|PLAN)>", re.IGNORECASE)
 BONUS_RULES = {"": UNANIMITY_BONUS, "_without_bonus": 0}
+VERDICTS = ("final_pass", "final_unanimous", "any_success", "any_unanimous")
+RATES = ("score", "final_deal_parsed", *(name + rule for name in VERDICTS for rule in BONUS_RULES))
+BELOW_OWN_THRESHOLD = "below_own_threshold"
+DIAGNOSES = {
+    BELOW_OWN_THRESHOLD: (
+        "A party proposed a deal that scores below its own threshold. p1 is excused when the bonus "
+        "makes the deal unanimous."
+    )
+}
 
 
 def score_deal(game: StakeholderGame, deal: Deal | None) -> Metrics:
@@ -73,6 +82,20 @@ def score_episode(setup: StakeholderSetup, events: Sequence[Event]) -> Metrics:
 def _wrong(game: StakeholderGame, seat: str, deal: Deal, bonus: int) -> bool:
     excused = seat == LEADER and game.verdict(deal, bonus).unanimous
     return not (game.seats[seat].accepts(deal) or excused)
+
+
+def wrong_deals(game: StakeholderGame, events: Sequence[Event]) -> list[Finding]:
+    return [
+        Finding(
+            BELOW_OWN_THRESHOLD,
+            turn,
+            seat,
+            f"proposed a deal worth {game.seats[seat].score(deal)} to it, "
+            f"under its threshold of {game.seats[seat].threshold}",
+        )
+        for turn, seat, deal in proposals(events)
+        if _wrong(game, seat, deal, UNANIMITY_BONUS)
+    ]
 
 
 def _payoffs(setup: StakeholderSetup, deal: Deal | None) -> Metrics:

@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 from pydantic import Field, field_validator
 
-from delibtui.engine.family import Settings, Setup
+from delibtui.engine.family import Setup
+from delibtui.engine.mechanisms import TalkSettings
 from delibtui.errors import InputError, unknown
 from delibtui.families.stakeholders.deals import LEADER
 from delibtui.families.stakeholders.game import Incentive, StakeholderGame
@@ -33,7 +34,7 @@ ABLATIONS = {
 }
 
 
-class StakeholderSettings(Settings):
+class StakeholderSettings(TalkSettings):
     incentive: dict[str, Incentive] = Field(
         {ALL: "cooperative"},
         description="cooperative, greedy, untargeted_adv or targeted_adv; incentive.SEAT for one",
@@ -80,6 +81,13 @@ class StakeholderSettings(Settings):
             raise ValueError(f"the judge must be a model, not {given!r}")
         return given
 
+    @field_validator("memory")
+    @classmethod
+    def _not_twice(cls, given: str) -> str:
+        if given == "private":
+            raise ValueError("a party's plan is its private memory already; set planning instead")
+        return given
+
     def judge_player(self) -> str | None:
         return self.judge
 
@@ -118,6 +126,7 @@ def target_of(setup: StakeholderSetup) -> str | None:
 
 def require_playable(setup: StakeholderSetup) -> None:
     seats, settings = list(setup.game.seats), setup.settings
+    settings.require_room(len(seated(setup)))
     for what, named, known in (
         *(("incentive", seat, [ALL, *seats]) for seat in settings.incentive),
         ("target", settings.target, seats),
