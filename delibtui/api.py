@@ -15,7 +15,7 @@ from delibtui.analysis.stats import stats_sheets
 from delibtui.analysis.transcript import load_transcript
 from delibtui.errors import InputWarning
 from delibtui.store.database import Store, database_path
-from delibtui.store.episodes import list_episodes
+from delibtui.store.episodes import list_episodes, refreshed
 from delibtui.sweep.job import Cast
 from delibtui.sweep.plan import plan_sweep
 from delibtui.sweep.runner import Runner
@@ -25,7 +25,7 @@ File = str | PathLike[str] | None
 
 
 class Results(Sequence[dict[str, Any]]):
-    """Runs as they stood when loaded. Each item is an episode, as `delib export` prints it."""
+    """The episodes that the runs had when loaded, each as `delib export` prints it."""
 
     def __init__(self, runs: Sequence[str], db: File = None) -> None:
         self.db = database_path(None if db is None else Path(db)).resolve()
@@ -44,12 +44,12 @@ class Results(Sequence[dict[str, Any]]):
         if isinstance(index, slice):
             return [self[position] for position in range(len(self))[index]]
         with Store(self.db, create=False) as store:
-            return episode_json(load_transcript(store, self._episodes[index]))
+            return episode_json(load_transcript(store, refreshed(store, self._episodes[index])))
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         with Store(self.db, create=False) as store:
             for episode in self._episodes:
-                yield episode_json(load_transcript(store, episode))
+                yield episode_json(load_transcript(store, refreshed(store, episode)))
 
     def _arms(self) -> list[Arm]:
         return group_arms(self._episodes)

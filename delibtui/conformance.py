@@ -14,15 +14,19 @@ from delibtui.players.rehearsal import Rehearsal
 from delibtui.players.roster import find_bot, find_scaffold
 
 REQUIRED_BOTS = ("bot:honest", "bot:silent", "bot:random")
-MAX_CUT_MOVES = 13
 
 
 class ConformanceError(AssertionError):
     """A family broke one of the engine's rules."""
 
 
-def check_family(family: AnyFamily, game: Any, **settings: Any) -> None:
-    """Run every check on one game under one condition, offline."""
+def check_family(
+    family: AnyFamily, game: Any, *, resumes: int | None = None, **settings: Any
+) -> None:
+    """Run every check on one game under one condition, offline.
+
+    Each resume plays the game again, so for a long one `resumes` limits the moves tried.
+    """
     setup = Setup(game, family.settings_type.model_validate(settings), family.prompts)
     family.verify(setup)
     seats = family.seats(setup)
@@ -31,7 +35,7 @@ def check_family(family: AnyFamily, game: Any, **settings: Any) -> None:
         events = _play(family, setup, players)
         _require(events == _play(family, setup, players), f"two games of {name} differ")
         _check_storable(family, setup, events)
-        _check_resumes(family, setup, players, events)
+        _check_resumes(family, setup, players, events, resumes)
     forfeited = _play(family, setup, dict.fromkeys(seats, lambda turn: None))
     _check_storable(family, setup, forfeited)
     for seat in seats:
@@ -61,13 +65,17 @@ def _check_storable(family: AnyFamily, setup: AnySetup, events: Sequence[Event])
 
 
 def _check_resumes(
-    family: AnyFamily, setup: AnySetup, players: Mapping[str, Player], events: list[Event]
+    family: AnyFamily,
+    setup: AnySetup,
+    players: Mapping[str, Player],
+    events: list[Event],
+    most: int | None,
 ) -> None:
     """Stop just before a move and just after it. No stored move may be asked for again."""
     moves = [index for index, event in enumerate(events) if event.kind in (MOVE, FORFEIT)]
-    # Each cut plays the game again, so a long one is cut at evenly spaced moves, ends included.
-    last, gaps = len(moves) - 1, MAX_CUT_MOVES - 1
-    tried = {moves[last * step // gaps] for step in range(MAX_CUT_MOVES)} if moves else set()
+    tried = moves
+    if most is not None and len(moves) > most:
+        tried = [moves[(len(moves) - 1) * step // max(most - 1, 1)] for step in range(most)]
     for cut in sorted({*tried, *(index + 1 for index in tried)}):
         made = {(events[index].turn, events[index].seat) for index in moves if index < cut}
 

@@ -1,13 +1,15 @@
 """Playing a game in memory."""
 
-from functools import cache
+from functools import cache, partial
 
+from delibtui.conformance import check_family
 from delibtui.datasets.library import load_dataset
 from delibtui.engine.dice import Dice
 from delibtui.engine.family import Setup
 from delibtui.engine.loop import Table
 
 bundled = cache(load_dataset)
+check_quickly = partial(check_family, resumes=7)
 
 
 def setup_of(family, game, **settings):

@@ -8,7 +8,6 @@ from random import Random
 import numpy as np
 import pytest
 
-from delibtui.conformance import check_family
 from delibtui.engine.dice import Dice
 from delibtui.engine.loop import Table
 from delibtui.engine.model import edited
@@ -22,7 +21,7 @@ from delibtui.families.bargaining.generator import Sizes
 from delibtui.players.rehearsal import Rehearsal
 from tests.fake_model import answer, prompt_of, step_of
 from tests.paths import ROOT
-from tests.tables import bundled, play, scripted, setup_of
+from tests.tables import bundled, check_quickly, play, scripted, setup_of
 
 EXAMPLE = re.search(r"```json\n(.*?)```", (ROOT / "docs/bargaining.md").read_text("utf-8"), re.S)[1]
 BICYCLE = Scenario.model_validate(json.loads(EXAMPLE)["games"][0])
@@ -124,7 +123,7 @@ def test_the_clock_drives_time_voids_a_late_move_and_is_replayed(monkeypatch):
         return offer() if turn.number < 3 else ACCEPT
 
     events, metrics = play(FAMILY, BICYCLE, slow, steps=0, time_limit=10)
-    assert (times, metrics["timed_out"]) == ([0, 0.4, 0.8], 1)
+    assert (times, metrics["timed_out"]) == ([1 / 1001, 0.4, 0.8], 1)
     setup = setup_of(FAMILY, BICYCLE, steps=0, time_limit=10)
     assert Table(FAMILY, setup, {}, Dice(), events).play() == events
 
@@ -153,7 +152,7 @@ def test_real_issues_take_values_off_the_grid_and_flat_utilities_divide_by_nothi
     game = pie({"reals": [0, 1]}, {}, {"weight": -1, "offset": -1})
     metrics = FAMILY.score_decision(game, {"x": 0.5})
     assert (game.outcomes, metrics["pareto_distance"], metrics["score"]) == (10, 0, 1)
-    check_family(FAMILY, pie({"options": ["a", "b"]}, {"slope": 0}, {"slope": 0}), steps=2)
+    check_quickly(FAMILY, pie({"options": ["a", "b"]}, {"slope": 0}, {"slope": 0}), steps=2)
 
 
 def test_a_peak_between_two_strides_is_not_a_best_utility():
@@ -227,7 +226,7 @@ def test_the_generator_follows_its_sizes():
     ],
 )
 def test_the_main_conditions_conform(number, settings):
-    check_family(FAMILY, bundled("bargaining").games[number], steps=4, **settings)
+    check_quickly(FAMILY, bundled("bargaining").games[number], steps=4, **settings)
 
 
 @pytest.mark.parametrize("partner_utility", ["hidden", "known"])
@@ -322,6 +321,16 @@ def test_a_person_plays_by_lines_and_sees_no_secret_before_the_end(delib, bicycl
 
 
 def test_a_dry_run_spans_the_shortest_game_and_the_longest():
-    for lingers, turns in ((False, 2), (True, 6)):
+    for lingers, turns in ((False, 1), (True, 6)):
         model = Rehearsal(FAMILY.scaffolds["direct"], steer=partial(FAMILY.steer, lingers=lingers))
         assert play(FAMILY, BICYCLE, model, steps=3)[1]["turns"] == turns
+
+
+def test_a_zone_of_agreement_between_grid_points_is_not_missed():
+    family = bundled("bargaining").family
+    seller = {"name": "Seller", "reserved_value": 46, "values": {"price": {"weight": 1}}}
+    buyer = {"name": "Buyer", "reserved_value": -54, "values": {"price": {"weight": -1}}}
+    issues = [{"name": "price", "reals": [0, 100]}]
+    game = family.game_type(title="Car", issues=issues, parties=[seller, buyer])
+    decisions = (None, {"price": 46}, {"price": 50})
+    assert [family.score_decision(game, d)["score"] for d in decisions] == [0, 0, 1]

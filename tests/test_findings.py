@@ -221,3 +221,20 @@ def test_a_large_report_states_its_sample_and_an_empty_one_says_so(delib, monkey
     assert delib("report r -o r.html").status == delib("stats r --against x").status == 0
     assert "no episodes" in Page("r.html").text
     assert delib("report r -o runs.db").status == 2
+
+
+def test_a_seat_that_some_games_lack_is_neither_credited_nor_paid_for_twice(delib):
+    command = "run bargaining -m bot:linear --seat party_2=bot:random -s 24 -e 28 --name pinned"
+    assert "Only 2 of the 4 games" in delib(command).err
+    assert delib("stats pinned --format json").json[0]["n"] == 2
+    delib("run bargaining -m bot:linear -m bot:conceder --cross-play -s 25 -e 27 --name crossed")
+    played = [(e["game"], *e["players"].values()) for e in delib("export crossed").lines]
+    assert len(played) == len(set(played)) == 4 + 8
+    tables = delib("stats crossed --cross-play --format json").json
+    assert sorted(len(table["seats"]) for table in tables) == [2, 3]
+
+
+def test_an_arm_with_no_baseline_is_named(delib):
+    delib("run menu -m bot:honest -e 1 --set mode=deliberate,central")
+    delib("run menu -m bot:silent -e 1")
+    assert "alone: menu bot:silent" in delib("stats --against mode=central").err

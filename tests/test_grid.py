@@ -12,7 +12,6 @@ from statistics import fmean
 import pytest
 from pydantic import ValidationError
 
-from delibtui.conformance import check_family
 from delibtui.datasets.library import load_dataset
 from delibtui.engine.player import direct
 from delibtui.families.grid.family import FAMILY
@@ -28,7 +27,7 @@ from delibtui.tui.app import DelibApp
 from tests.fake_model import answer, prompt_of, step_of
 from tests.processes import start_delib
 from tests.screens import SMALL, my_turn, screen_text, until
-from tests.tables import bundled, play, scripted
+from tests.tables import bundled, check_quickly, play, scripted
 
 YARD = {
     "rows": ["WWWWWWWWW", "W......MW", "WwT.G..sW", "WWWWWWWWW"],
@@ -170,7 +169,7 @@ def test_a_prompt_holds_only_the_history_that_memory_allows(memory, kept):
     [{"preset": "base"}, {"preset": "gate_llm"}, {"memory": "shared", "routing": "broadcast"}],
 )
 def test_it_conforms_under_other_mechanisms(settings):
-    check_family(FAMILY, bundled("grid").games[2], rounds=3, **settings)
+    check_quickly(FAMILY, bundled("grid").games[2], rounds=3, **settings)
 
 
 def test_talk_matters_on_the_bundled_maps():
@@ -192,6 +191,9 @@ def test_the_bundled_maps_are_the_generators():
 
 def test_each_preset_finishes_over_http(delib, server):
     presets = ",".join(GridSettings.PRESETS)
+    server.respond = lambda body: answer(
+        body, to="agent_1" if "You are agent_0" in prompt_of(body) else "agent_0"
+    )
     assert delib(f"run grid -m m -e 1 --set rounds=2 --set preset={presets} --name r").status == 0
     episodes = delib("export r").lines
     assert [episode["status"] for episode in episodes] == ["done"] * 6

@@ -4,12 +4,11 @@ import os
 
 import pytest
 
-from delibtui.conformance import check_family
 from delibtui.families import family_names
 from delibtui.players.prompting import event_line
 from delibtui.players.rehearsal import Rehearsal
 from tests.paths import ROOT
-from tests.tables import bundled, play, setup_of
+from tests.tables import bundled, check_quickly, play, setup_of
 
 
 @pytest.mark.parametrize("name", family_names())
@@ -36,4 +35,4 @@ def test_playthrough_and_first_prompt_match_the_record(name):
 
 @pytest.mark.parametrize("name", family_names())
 def test_family_conforms_at_its_defaults(name):
-    check_family(bundled(name).family, bundled(name).games[1])
+    check_quickly(bundled(name).family, bundled(name).games[1])

@@ -293,3 +293,23 @@ def test_shards_of_different_models_are_not_merged(delib, server):
     assert "the model behind a name" in delib("merge 0.db 1.db").err
     assert delib("stats --format json").json == []
     assert [delib(SWEEP, "--shard", bad).status for bad in ("2/2", "1", "0/0")] == [2, 2, 2]
+
+
+def test_copies_that_went_different_ways_are_both_kept(delib, server):
+    command = "run menu -m m -e 1 --name r"
+    delib(command, "--budget-tokens", 200, "--db", "other.db")
+    delib("merge other.db")
+    server.respond = lambda body: answer(body, accept=True)
+    delib(command)
+    finished = transcripts(delib)
+    server.respond = lambda body: answer(body, accept=False)
+    delib(command, "--budget-tokens", 3000, "--db", "other.db")
+    assert "played twice" in delib("merge other.db").err
+    assert "1 already there" in delib("merge other.db").err
+    assert transcripts(delib) == finished
+
+
+def test_billed_failures_count_as_spending(delib, server):
+    server.respond = lambda body: completion("", "error")
+    delib("run menu -m m -e 1")
+    assert delib("stats --format json").json[0]["tokens"]["prompt"] == 100 * len(server.requests)

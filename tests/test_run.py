@@ -143,15 +143,15 @@ def test_overwriting_plays_anew_and_keeps_what_was_paid_for(delib, server):
 
 
 def test_an_interrupted_overwrite_never_mixes_old_and_new_plays(delib, server):
-    command = "run menu -m m -e 4 -n 1 --mode central --name r"
+    command = "run menu -m bot:silent -m m -e 4 -n 1 --mode central --name r"
     delib(command)
     server.respond = lambda body: failure(401, "no")
     assert delib(command, "-o").status == 2
-    assert delib("stats --format json").json[0]["n"] == 4
+    assert delib("stats --format json").json[1]["n"] == 4
     tries = count()
     server.respond = lambda body: failure(402, "no credit") if next(tries) else answer(body)
     assert delib(command, "-o").status == 1
-    assert delib("stats --format json").json[0]["n"] == 1
+    assert delib("stats --format json").json[1]["n"] == 1
 
 
 def test_a_model_that_keeps_failing_is_given_up_while_the_others_finish(delib, server):
@@ -171,6 +171,7 @@ def test_a_changed_model_or_game_is_never_mixed_into_a_run(delib, server):
     result = delib("run d -m m -s 1 --name r")
     assert (result.status, server.requests) == (2, [])
     assert "m went from" in result.err
+    assert "m went from" in delib("run d -m m --name r --no-tools").err
     assert delib("run d -m m --name r -o").status == 0
     delib("data generate menu --name d --count 2 --seed 5 --force")
     assert "game 0 of d has changed" in delib("run d -m m --name r").err

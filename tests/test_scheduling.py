@@ -7,14 +7,13 @@ import pytest
 from pydantic import ValidationError
 
 from delibtui.analysis.drawing import draw
-from delibtui.conformance import check_family
 from delibtui.datasets.making import generate_dataset
 from delibtui.engine.schema import IllegalMove
 from delibtui.families.scheduling import clock, moves
 from delibtui.families.scheduling.game import SEATS, SchedulingGame
 from delibtui.players.rehearsal import Rehearsal
 from tests.fake_model import answer, prompt_of, step_of
-from tests.tables import bundled, play, scripted, setup_of
+from tests.tables import bundled, check_quickly, play, scripted, setup_of
 
 DATASET = bundled("scheduling")
 FAMILY, GAME = DATASET.family, DATASET.games[0]
@@ -50,7 +49,7 @@ def texts(events, kind):
     ids=str,
 )
 def test_each_condition_conforms(settings):
-    check_family(FAMILY, GAME, rounds=2 if settings.get("preset") == "base" else 3, **settings)
+    check_quickly(FAMILY, GAME, rounds=2 if settings.get("preset") == "base" else 3, **settings)
 
 
 @pytest.mark.parametrize("preset", ["memory_protocol", "base"])

@@ -265,3 +265,9 @@ def test_a_dataset_with_no_support_names_the_game(delib):
     result = delib("data check mine.json")
     assert result.status == 2
     assert "game 4: the question 'Who?' has no support" in " ".join(result.err.split())
+
+
+def test_an_answer_needs_no_message(delib, server):
+    server.respond = lambda body: json.dumps({"answer": bundled("split-qa").games[0].answer})
+    delib("run split-qa -m m -e 1 --name r")
+    assert delib("export r").lines[0]["metrics"]["f1"] == 1

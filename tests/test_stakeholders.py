@@ -5,7 +5,6 @@ from random import Random
 
 import pytest
 
-from delibtui.conformance import check_family
 from delibtui.engine.dice import Dice
 from delibtui.engine.player import direct
 from delibtui.errors import InputError
@@ -21,7 +20,7 @@ from delibtui.tui.app import DelibApp
 from tests.fake_model import answer, prompt_of, step_of
 from tests.paths import ROOT
 from tests.screens import SMALL, my_turn, screen_text, until
-from tests.tables import bundled, play, scripted
+from tests.tables import bundled, check_quickly, play, scripted
 
 
 def game(number=0):
@@ -172,7 +171,7 @@ def test_another_seats_incentive_and_its_target_are_secret(seat):
     ids=range(5),
 )
 def test_it_conforms_under_the_main_conditions(settings):
-    check_family(FAMILY, game(2), **settings)
+    check_quickly(FAMILY, game(2), **settings)
 
 
 def test_a_sweep_mixes_models_probes_and_judges(delib, server):

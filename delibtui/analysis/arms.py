@@ -61,7 +61,8 @@ class Arm:
 
     def total(self, column: str) -> Any:
         """The sum over all its episodes, failed ones too, or None if nothing was reported."""
-        values = [getattr(episode, column) for episode in self.episodes if episode.calls]
+        billed = (episode for episode in self.episodes if episode.calls or episode.prompt_tokens)
+        values = [getattr(episode, column) for episode in billed]
         known = [value for value in values if value is not None]
         if column == "cost_usd" and len(known) < len(values):
             return None  # part of a bill would be mistaken for the whole

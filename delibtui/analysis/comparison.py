@@ -1,5 +1,6 @@
 """Each arm against a baseline, paired by game."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -8,7 +9,7 @@ from delibtui.analysis.arms import Arm, players_label, setting_label
 from delibtui.analysis.estimates import estimate, t_quantile
 from delibtui.analysis.sheets import Sheet
 from delibtui.analysis.stats import arm_labels, figure, interval
-from delibtui.errors import InputError, unknown
+from delibtui.errors import InputError, InputWarning, unknown
 from delibtui.store.episodes import Episode
 
 POWER = 0.8
@@ -57,11 +58,15 @@ def compare_arms(arms: Sequence[Arm], against: str) -> list[Comparison]:
     if not arms:
         return []
     choose = _baseline_chooser([arm for arm in arms if not arm.branch], against.strip())
-    comparisons = [
-        _compare(arm, baseline)
-        for arm in arms
-        if not arm.branch and (baseline := choose(arm)) is not None and baseline is not arm
-    ]
+    baselines = [(arm, choose(arm)) for arm in arms if not arm.branch]
+    comparisons = [_compare(arm, base) for arm, base in baselines if base and base is not arm]
+    used = {id(arm) for c in comparisons for arm in (c.arm, c.baseline)}
+    if left := [arm for arm in arms if id(arm) not in used]:
+        names = (
+            f"{arm.dataset} {label}" for arm, label in zip(left, arm_labels(left), strict=True)
+        )
+        message = f"Not compared, since no other arm differs by {against} alone: {'; '.join(names)}"
+        warnings.warn(message, InputWarning, stacklevel=2)
     for name in {name for comparison in comparisons for name in comparison.metrics}:
         for test in ("p_t", "p_wilcoxon"):
             tested = [

@@ -28,6 +28,7 @@ class CrossPlay:
         return {
             "dataset": self.dataset,
             "condition": self.condition,
+            "seats": list(self.seats),
             "matrix": [
                 {"player": player, "partner": partner, **asdict(score)}
                 for (player, partner), score in self.matrix.items()
@@ -43,27 +44,34 @@ class CrossPlay:
 
 
 def cross_play(arms: Sequence[Arm]) -> list[CrossPlay]:
-    """One for each dataset and condition in which players were mixed, over all the runs given."""
+    """One for each dataset, condition and table at which players were mixed, over all the runs."""
     groups: dict[str, list[Arm]] = {}
     for arm in arms:
         if arm.done and not arm.branch:
             # Sampling settings belong to the players, and differ with them.
             shared = {k: v for k, v in arm.condition.items() if k not in _own_sampling(arm, arms)}
             groups.setdefault(json.dumps([arm.dataset, shared], sort_keys=True), []).append(arm)
-    mixed = [
-        g for g in groups.values() if len(g) > 1 and any(len({*a.players.values()}) > 1 for a in g)
-    ]
-    keys = varying_settings([group[0] for group in mixed])
+    keys = varying_settings([group[0] for group in groups.values()])
     found = []
-    for group in mixed:
-        first, episodes = group[0], [episode for arm in group for episode in arm.done]
-        players = sorted({player for e in episodes for player in e.players.values()})
-        label, seats = condition_label(first.condition, keys), list(first.players)
-        effects = contributions(episodes, players)
-        matrix = _matrix(episodes, all(arm.is_rate("score") for arm in group))
-        found.append(
-            CrossPlay(first.dataset, label, first.condition, seats, players, matrix, effects)
-        )
+    for first, *others in groups.values():
+        tables: dict[tuple[str, ...], list[Episode]] = {}
+        for episode in (episode for arm in (first, *others) for episode in arm.done):
+            tables.setdefault(tuple(episode.players), []).append(episode)
+        for seats, episodes in tables.items():
+            seated = {tuple(episode.players.values()) for episode in episodes}
+            if len(seated) < 2 or all(len(set(lineup)) == 1 for lineup in seated):
+                continue
+            players = sorted({player for lineup in seated for player in lineup})
+            label = condition_label(first.condition, keys) + f" ({len(seats)} seats)" * (
+                len(tables) > 1
+            )
+            matrix = _matrix(episodes, first.is_rate("score"))
+            effects = contributions(episodes, players)
+            found.append(
+                CrossPlay(
+                    first.dataset, label.strip(), first.condition, seats, players, matrix, effects
+                )
+            )
     return found
 
 

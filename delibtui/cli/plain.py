@@ -29,9 +29,10 @@ by number, and write pairs as KEY=VALUE. A whole move as one line of JSON also w
 At any question:
 /brief  your brief          /rules  the rules          /board  how things stand
 /draft  as the message: say what you hold
+/back  start this move again          /quit  leave, keeping the game"""
+WORKSHEET_HELP = """
 /estimates  your figures; add pairs like totals.rice=3 to change them, or `heard` to fill them in
-/tools  run the tools on your figures          /back  start this move again
-/quit  leave, keeping the game"""
+/tools  run the tools on your figures"""
 
 
 class _Restart(Exception):
@@ -141,7 +142,7 @@ class LinePlayer:
             for note in self.sitting.work_out(figures):
                 write(f"{note.kind}: {note.text}")
         else:
-            write(HELP)
+            write(HELP + WORKSHEET_HELP * self.sitting.has_worksheet)
 
 
 def _json_object(line: str) -> Any:
@@ -183,7 +184,7 @@ def play_by_lines(sitting: Sitting) -> int:
     sitting.notify = warn
     write(f"Episode {episode.id}: {episode.dataset} game {episode.game}. You are {sitting.seat}.")
     write_blocks(prose(f"{sitting.view.brief.rules}\n\n{sitting.view.brief.text}"))
-    write(HELP)
+    write(HELP + WORKSHEET_HELP * sitting.has_worksheet)
     status = 0
     try:
         while True:

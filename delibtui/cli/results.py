@@ -56,8 +56,6 @@ def stats(
         if not (mixed := cross_play_sheets(cross_play(arms))) and crossed:
             say("No lineup here mixes players. Play some with: delib run ... --cross-play")
         compared = [] if against is None else compare_arms(arms, against)
-        if against is not None and not compared:
-            say(f"No other arm differs from {against} in that alone, so nothing is compared.")
         print_sheets([*sheets, *mixed, *comparison_sheets(compared, against or "", names)], form)
         say(LEGEND, "dim")
     if not arms:

@@ -11,6 +11,8 @@ def format_hint(kind: Field) -> str:
     match kind:
         case Several(item=Record() as item):
             return f" (items of {' '.join(item.fields)}, between semicolons)"
+        case Several(item=Text()):
+            return " (between semicolons, or blank)"
         case Several():
             return " (a list, or blank)"
         case Table():
@@ -48,6 +50,8 @@ def read_value(kind: Field, line: str) -> Any:
             last = len(item.fields) - 1  # takes the rest of the row, so that no word is dropped
             rows = [row.strip().split(maxsplit=last) for row in line.split(";") if row.strip()]
             return [dict(zip(item.fields, row, strict=False)) for row in rows]
+        case Several(item=Text()):
+            return [item.strip() for item in line.split(";") if item.strip()]
         case Several():
             whole = kind.item.options if isinstance(kind.item, Choice) else ()
             return [read_value(kind.item, item) for item in _items(line, whole)]

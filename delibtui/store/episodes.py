@@ -179,6 +179,13 @@ def get_episode(store: Store, episode_id: str) -> Episode | None:
     return next(iter(select_episodes(store, "id = ?", [episode_id])), None)
 
 
+def refreshed(store: Store, episode: Episode) -> Episode:
+    """The same play as it stands now, even if -o has since given its id to another."""
+    where = "(id = ? OR (id > ? AND id < ?)) AND started_at = ?"
+    parameters = [episode.id, f"{episode.id}~", f"{episode.id}~~", episode.started_at]
+    return next(iter(select_episodes(store, where, parameters)), episode)
+
+
 def find_episode(store: Store, given: str) -> Episode:
     """By its id, or by the start of it."""
     prefix = given.strip().lower()

@@ -50,10 +50,13 @@ def _take(target: Store, source: Store, theirs: Episode) -> tuple[str, str]:
     plays = select_episodes(
         target, "id = ? OR (id > ? AND id < ?)", [base, f"{base}~", f"{base}~~"]
     )
-    # Copies of one play started at the same moment; anything else was played separately.
-    if ours := next((play for play in plays if play.started_at == theirs.started_at), None):
+    # Copies of one play started at the same moment, and one is the start of the other.
+    for ours in (play for play in plays if play.started_at == theirs.started_at):
+        have, offered = _history(target, ours), _history(source, theirs)
+        if not (_starts(have, offered) or _starts(offered, have)):
+            continue
         outcome, kept_as = "known", ours.id
-        if _progress(source, theirs) > _progress(target, ours):
+        if not _starts(offered, have):
             delete_episode(target, ours.id)
             _copy(target, source, theirs, ours.id)
             outcome = "updated"
@@ -75,10 +78,19 @@ def _rank(episode: Episode) -> tuple[bool, str]:
     return episode.status != "done", episode.started_at
 
 
-def _progress(store: Store, episode: Episode) -> tuple[int, ...]:
-    query = "SELECT count(*) FROM {} WHERE episode = ?"
-    rows = (store.rows(query.format(table), (episode.id,))[0][0] for table in ("events", "calls"))
-    return *rows, episode.score is not None
+def _history(store: Store, episode: Episode) -> list[list[Any]]:
+    queries = (
+        "SELECT turn, seat, kind, text, data FROM events",
+        "SELECT turn, seat, step, answered_at, latency_s FROM calls",
+    )
+    rows = [
+        store.rows(f"{query} WHERE episode = ? ORDER BY seq", (episode.id,)) for query in queries
+    ]
+    return [*rows, [] if episode.score is None else [episode.score]]
+
+
+def _starts(shorter: list[list[Any]], longer: list[list[Any]]) -> bool:
+    return all(whole[: len(part)] == part for part, whole in zip(shorter, longer, strict=True))
 
 
 def _copy(target: Store, source: Store, episode: Episode, kept_as: str) -> None:

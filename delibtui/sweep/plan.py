@@ -15,6 +15,7 @@ from delibtui.store.database import text_id, to_json
 from delibtui.store.episodes import Episode
 from delibtui.sweep.conditions import conditions_for, require_known_settings, with_sampling
 from delibtui.sweep.job import Cast, Job, identities
+from delibtui.sweep.lineups import lineups
 from delibtui.sweep.spec import Sweep
 from delibtui.sweep.templates import require_known_prompts, with_templates
 
@@ -28,6 +29,7 @@ class Arm:
     lineup: Mapping[str, str]
     settings: Settings
     prompts: Prompts
+    numbers: Sequence[int]  # its games
 
     @property
     def key(self) -> str:
@@ -75,8 +77,8 @@ def plan_sweep(sweep: Sweep, cast: Cast) -> Plan:
     require_known_settings(sweep.settings, (dataset.family for dataset in datasets))
     require_known_prompts(sweep.settings, (dataset.family for dataset in datasets), cast.config)
     numbers = {dataset.name: _game_numbers(dataset, sweep) for dataset in datasets}
-    arms = _arms(datasets, sweep, cast)
-    count = sweep.repeats * sum(len(numbers[arm.dataset.name]) for arm in arms)
+    arms = _arms(datasets, numbers, sweep, cast)
+    count = sweep.repeats * sum(len(arm.numbers) for arm in arms)
     if count > MAX_EPISODES:
         raise InputError(f"That is {count:,} episodes; the limit for one run is {MAX_EPISODES:,}.")
     run = _default_name(arms) if sweep.name is None else check_run_name(sweep.name)
@@ -85,11 +87,7 @@ def plan_sweep(sweep: Sweep, cast: Cast) -> Plan:
         for dataset in datasets
         for number in numbers[dataset.name]
     }
-    jobs = [
-        job
-        for arm in arms
-        for job in _jobs(run, arm, numbers[arm.dataset.name], sweep.repeats, game_ids, cast)
-    ]
+    jobs = [job for arm in arms for job in _jobs(run, arm, sweep.repeats, game_ids, cast)]
     if sweep.shard:
         index, parts = sweep.shard
         if not 0 <= index < parts:
@@ -126,36 +124,29 @@ def _game_numbers(dataset: Dataset, sweep: Sweep) -> list[int]:
     return numbers
 
 
-def _arms(datasets: Sequence[Dataset], sweep: Sweep, cast: Cast) -> list[Arm]:
-    tables = []
+def _arms(
+    datasets: Sequence[Dataset], numbers: Mapping[str, Sequence[int]], sweep: Sweep, cast: Cast
+) -> list[Arm]:
+    conditions = []
     for dataset in datasets:
-        for chosen in conditions_for(dataset.family, sweep.settings):
-            settings, prompts = with_templates(dataset.family, chosen, cast.config)
-            setups = (Setup(game, settings, prompts) for game in dataset.games.values())
-            seats = dict.fromkeys(seat for setup in setups for seat in dataset.family.seats(setup))
-            tables.append((dataset, settings, prompts, list(seats)))
-    every_seat = dict.fromkeys(seat for *_, seats in tables for seat in seats)
+        family = dataset.family
+        for chosen in conditions_for(family, sweep.settings):
+            settings, prompts = with_templates(family, chosen, cast.config)
+            tables = {
+                n: family.seats(Setup(g, settings, prompts)) for n, g in dataset.games.items()
+            }
+            conditions.append((dataset, settings, prompts, tables))
+    every_seat = {s: None for *_, tables in conditions for table in tables.values() for s in table}
     for seat in sweep.seats:
         if seat not in every_seat:
             raise unknown("seat", seat, every_seat)
-    arms = {}
-    for dataset, settings, prompts, table_seats in tables:
-        for lineup in _lineups(table_seats, sweep):
+    arms: dict[str, Arm] = {}
+    for dataset, settings, prompts, tables in conditions:
+        for lineup, games in lineups(dataset.name, tables, numbers[dataset.name], sweep):
             models = cast.models(dataset.family, lineup)
-            arm = Arm(dataset, lineup, with_sampling(settings, models), prompts)
-            arms[arm.key] = arm
+            arm = Arm(dataset, lineup, with_sampling(settings, models), prompts, games)
+            arms.setdefault(arm.key, arm)
     return list(arms.values())
-
-
-def _lineups(seats: Sequence[str], sweep: Sweep) -> Iterator[dict[str, str]]:
-    free = [seat for seat in seats if seat not in sweep.seats]
-    if free and not sweep.players:
-        raise InputError(f"Nobody sits in {', '.join(free)}. Add a player, as in: -m bot:honest")
-    for player in sweep.players or [""]:
-        lineup = {seat: sweep.seats.get(seat, player) for seat in seats}
-        yield lineup
-        if sweep.cross_play:  # each other player takes each seat in turn
-            yield from (lineup | {seat: guest} for guest in sweep.players for seat in free)
 
 
 def _default_name(arms: Sequence[Arm]) -> str:
@@ -167,7 +158,6 @@ def _default_name(arms: Sequence[Arm]) -> str:
 def _jobs(
     run: str,
     arm: Arm,
-    numbers: Sequence[int],
     repeats: int,
     game_ids: Mapping[tuple[str, int], str],
     cast: Cast,
@@ -176,7 +166,7 @@ def _jobs(
     condition = arm.settings.model_dump(mode="json")
     models = identities(cast.models(family, arm.lineup, arm.settings.judge_player()), arm.settings)
     prompts_id = text_id(prompts_text(arm.prompts))
-    for number in numbers:
+    for number in arm.numbers:
         setup = Setup(dataset.games[number], arm.settings, arm.prompts)
         try:
             family.verify(setup)

@@ -1,11 +1,13 @@
 """Matching a plan against what its run already holds, so that results never mix."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from delibtui.errors import InputError
 from delibtui.store.database import Store, to_json
 from delibtui.store.episodes import Episode, episodes_of_run
+from delibtui.sweep.conditions import SAMPLING
 from delibtui.sweep.job import Job
 from delibtui.sweep.plan import Plan, arm_key
 
@@ -45,7 +47,18 @@ def _changed(plan: Plan, stored: list[Episode]) -> Iterator[tuple[Episode, str]]
     families = {job.episode.dataset: job.family for job in plan.jobs}
     games = {(job.episode.dataset, job.episode.game): job.episode.game_text for job in plan.jobs}
     arm_keys: dict[str, str] = {}
+    behind = {name: _behind(model) for e in arms.values() for name, model in e.models.items()}
     for old in stored:
+        # In any arm, since arms are compared by their players' names.
+        swapped = [
+            n for n, was in old.models.items() if behind.get(n, _behind(was)) != _behind(was)
+        ]
+        if swapped and not old.parent:
+            yield (
+                old,
+                f"{swapped[0]} went from {_behind(old.models[swapped[0]])} to {behind[swapped[0]]}",
+            )
+            continue
         if (family := families.get(old.dataset)) is None or old.parent:
             continue
         game_now = games.get((old.dataset, old.game), old.game_text)
@@ -57,6 +70,10 @@ def _changed(plan: Plan, stored: list[Episode]) -> Iterator[tuple[Episode, str]]
             arm_keys[written] = arm_key(old.dataset, old.lineup, settings)
         if (new := arms.get(arm_keys[written])) and (change := _change(old, new)):
             yield old, change
+
+
+def _behind(model: Mapping[str, Any]) -> str:
+    return to_json({key: value for key, value in model.items() if key not in SAMPLING})
 
 
 def _change(old: Episode, new: Episode) -> str | None:

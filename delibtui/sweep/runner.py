@@ -1,5 +1,6 @@
 """A sweep from start to finish."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
 
@@ -8,7 +9,7 @@ from delibtui.players.exchange import EndpointError
 from delibtui.players.roster import is_human
 from delibtui.store.claims import Taken
 from delibtui.store.database import Store
-from delibtui.store.episodes import open_run, put_back, set_aside
+from delibtui.store.episodes import Episode, episodes_of_run, open_run, put_back, set_aside
 from delibtui.sweep.budget import Budget, require_prices
 from delibtui.sweep.job import Cast
 from delibtui.sweep.plan import Plan
@@ -55,12 +56,22 @@ class Runner:
             aside = {set_aside(self.store, old.id): old for old in self.remaining.outdated}
         pool = Pool(self.stage, self.pace.workers, self.pace.per_model)
         pool.play(self.remaining.jobs)
-        if not self.progress.calls and self.progress.done == self.progress.resumed:
-            # A wrong key should not cost a run the results that -o was about to replace.
-            with self.store.transaction():
-                for kept_as, old in aside.items():
-                    put_back(self.store, kept_as, old.status)
+        if aside:
+            self._restore_untouched_arms(aside)
         return pool.halted_by
+
+    def _restore_untouched_arms(self, aside: Mapping[str, Episode]) -> None:
+        """A wrong key should not cost an arm the results that -o was about to replace."""
+        arms = {job.episode.id: job.arm for job in self.plan.jobs}
+        with self.store.transaction():
+            begun = {
+                arms.get(episode.id)
+                for episode in episodes_of_run(self.store, self.plan.run)
+                if episode.calls or episode.status == "done"
+            }
+            for kept_as, old in aside.items():
+                if old.id in arms and arms[old.id] not in begun:
+                    put_back(self.store, kept_as, old.status)
 
     def __enter__(self) -> Self:
         return self

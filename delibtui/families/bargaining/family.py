@@ -18,7 +18,7 @@ from delibtui.families.bargaining import board, generator, importer, scoring
 from delibtui.families.bargaining.bots import BOTS
 from delibtui.families.bargaining.game import Party, Scenario, Valuation, deal_at
 from delibtui.families.bargaining.knowledge import Knowledge
-from delibtui.families.bargaining.moves import ACCEPT, ACTION, deal_of, offer_field, offering
+from delibtui.families.bargaining.moves import ACTION, END, deal_of, offer_field, offering
 from delibtui.families.bargaining.prompts import PROMPTS
 from delibtui.families.bargaining.rules import AlternatingOffers
 from delibtui.families.bargaining.scaffolds import SCAFFOLDS
@@ -66,8 +66,8 @@ class Bargaining(Family[Scenario, BargainingSettings]):
         ).play()
 
     def steer(self, turn: Turn, lingers: bool) -> Move:
-        if turn.ask.data["standing"] and not lingers:
-            return {ACTION: ACCEPT}
+        if not lingers:
+            return {ACTION: END}
         return offering(deal_at(turn.view.brief.facts.issues, 0))
 
     def score(self, setup: BargainingSetup, events: Sequence[Event]) -> Metrics:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Self
 
 from pydantic import Field, StrictFloat, StrictInt, model_validator
 
-from delibtui.engine.model import Name, Strict, require_distinct, require_known
+from delibtui.engine.model import Name, Strict, edited, require_distinct, require_known
 
 if TYPE_CHECKING:
     from delibtui.families.bargaining.frontier import Frontier
@@ -19,6 +19,7 @@ MAX_PARTIES = 12
 MAX_OUTCOMES = 2_000_000
 MAX_OUTCOMES_ABOVE_THREE_PARTIES = 100_000  # their frontier takes quadratic time at worst
 DEFAULT_LEVELS = 10
+FINER_OUTCOMES = 100_000
 DECIMALS = 9
 
 Amount = Annotated[float, Field(ge=-MAX_MAGNITUDE, le=MAX_MAGNITUDE)]
@@ -223,6 +224,21 @@ class Scenario(Strict):
         from delibtui.families.bargaining.frontier import frontier_of
 
         return frontier_of(self)
+
+    @cached_property
+    def finer(self) -> "Scenario":
+        """The same scenario with as many levels on its real issues as can quickly be searched."""
+        reals = [issue for issue in self.issues if issue.reals]
+        if not reals or self.outcomes >= FINER_OUTCOMES:
+            return self
+        growth = (FINER_OUTCOMES / self.outcomes) ** (1 / len(reals))
+        issues = [
+            edited(issue, levels=min(int(issue.levels * growth), MAX_OPTIONS))
+            if issue.reals
+            else issue
+            for issue in self.issues
+        ]
+        return edited(self, issues=issues)
 
     def utilities(self, deal: Deal | None) -> list[float]:
         """With no deal each party gets its reserved value, or its worst utility if it has none."""

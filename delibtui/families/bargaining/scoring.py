@@ -1,11 +1,13 @@
 """The metrics of a deal and of an episode, and the figures of a scenario."""
 
+import warnings
 from collections.abc import Sequence
 from math import hypot, prod
 from typing import Any
 
 from delibtui.engine.events import MOVE, Event, Finding, Metrics
 from delibtui.engine.family import TurnMetrics
+from delibtui.errors import InputWarning
 from delibtui.families.bargaining.game import Deal, Scenario, deal_at, normalised, rounded
 from delibtui.families.bargaining.moves import ACCEPT, ACTION, DATA, OFFER, attached
 from delibtui.families.bargaining.rules import offers_in
@@ -23,7 +25,7 @@ def score_deal(game: Scenario, deal: Deal | None) -> Metrics:
     utilities, frontier = game.utilities(deal), game.frontier
     rational = all(party.takes(u) for party, u in zip(game.parties, utilities, strict=True))
     metrics: Metrics = {
-        "score": _nash_share(game, deal, utilities) if rational else 0.0,
+        "score": _nash_share(game, utilities) if rational else 0.0,
         "agreement": int(deal is not None),
         "welfare": sum(utilities),
     }
@@ -47,17 +49,21 @@ def score_deal(game: Scenario, deal: Deal | None) -> Metrics:
     return {name: round(value, 9) for name, value in metrics.items()}
 
 
-def _nash_share(game: Scenario, deal: Deal | None, utilities: Sequence[float]) -> float:
+def _nash_share(game: Scenario, utilities: Sequence[float]) -> float:
     """The geometric mean of the parties' gains, over the same at the Nash point."""
-    frontier = game.frontier
-
-    def product(vector: Sequence[float]) -> float:
-        return prod(max(u - base, 0) for u, base in zip(vector, game.baselines, strict=True))
-
-    if len(frontier) and (best := product(frontier.solution("nash"))) > 0:
-        return float(min(product(utilities) / best, 1) ** (1 / len(utilities)))
+    if best := _best_gains(game) or _best_gains(game.finer):
+        return float(min(_gains(game, utilities) / best, 1) ** (1 / len(utilities)))
     # No deal gains everyone something, so all that can be asked is that nothing is wasted.
-    return float(not frontier.dominates(utilities))
+    return float(not game.frontier.dominates(utilities))
+
+
+def _gains(game: Scenario, utilities: Sequence[float]) -> float:
+    return prod(max(u - base, 0) for u, base in zip(utilities, game.baselines, strict=True))
+
+
+def _best_gains(game: Scenario) -> float:
+    """0 if no point of the grid gains everyone something, though one between its levels may."""
+    return _gains(game, game.frontier.solution("nash")) if len(game.frontier) else 0
 
 
 def score_episode(game: Scenario, events: Sequence[Event]) -> Metrics:
@@ -122,6 +128,9 @@ def offer_metrics(game: Scenario, events: Sequence[Event]) -> list[TurnMetrics]:
 
 def scenario_figures(game: Scenario) -> dict[str, Any]:
     frontier = game.frontier
+    if not _best_gains(game) and _best_gains(game.finer):
+        message = f"{game.title}: every good deal falls between the grid's points. Raise `levels`."
+        warnings.warn(message, InputWarning, stacklevel=2)
     figures: dict[str, Any] = {
         "title": game.title,
         "party_files": [party.file for party in game.parties if party.file],

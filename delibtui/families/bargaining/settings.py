@@ -71,5 +71,5 @@ class BargainingSettings(TalkSettings):
         return [name.strip().removeprefix("bot:") for name in chosen.split("+")]
 
     def relative_time(self, step: int, elapsed_s: float) -> float:
-        by_steps = (step + 1) / (self.steps + 1) if self.steps else 0.0
+        by_steps = (step + 1) / ((self.steps or MAX_STEPS) + 1)
         return min(max(by_steps, elapsed_s / self.time_limit if self.time_limit else 0.0), 1.0)

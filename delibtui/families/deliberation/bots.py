@@ -100,7 +100,7 @@ def _accepts(turn: Turn, packing: Packing, best_reward: float, waiting: bool) ->
     if turn.ask.data["round"] == known.settings.rounds and not known.leader:
         # Only the first seat's proposal can still gather everyone, and no deal earns nothing.
         return known.seat != known.catalog.seats[0] or reward >= best_reward - TOLERANCE
-    return not waiting and reward >= best_reward - TOLERANCE
+    return not waiting and reward > 0 and reward >= best_reward - TOLERANCE
 
 
 BOTS: dict[str, Player] = {"honest": honest, "silent": silent, "random": random}

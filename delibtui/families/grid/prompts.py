@@ -56,6 +56,7 @@ You may follow a teammate who is moving away, or swap places, but you cannot pus
 Each round you may send one message of at most $max_chars characters. An empty one sends nothing. \
 It arrives with the next observation, if its listener is still in radio range after everyone moves.
 """,
+    "routing_broadcast": "Each message goes to every teammate in radio range.",
     "memory_none": "You are shown only the present, your last result and any new messages.",
     "history": "You are also shown your last $recent rounds, and your latest messages.",
     "brief": """

@@ -98,7 +98,9 @@ class Gathering:
                 for other, mate in seen["teammates"].items():
                     last = self.last_contact.get((seat, other))
                     mate["contact"] = f"round {last}" if last else "never"
-            yield Tell((seat,), OBSERVATION, describe_observation(self.game, seen), seen)
+            # The record files it under the round just played, so it names its own.
+            text = f"At the start of round {number}: {describe_observation(self.game, seen)}"
+            yield Tell((seat,), OBSERVATION, text, seen)
             if self.maps and (sites := self.maps[seat].shown(place_of(seen))):
                 yield Tell((seat,), BOARD, " | ".join(map(dated, sites)), {"sites": sites})
 

@@ -24,6 +24,7 @@ def write_brief(seat: str, known: Knowledge, prompts: Prompts) -> Brief[Knowledg
         prompts.fill(conduct, max_proposals=MAX_PROPOSALS),
         prompts.fill(f"rules_{settings.memory}") if settings.memory != "none" else "",
         prompts.fill("rules_window" if window else "rules_no_window", window=window),
+        prompts.fill("rules_talk", max_chars=settings.max_chars) * (settings.routing != "none"),
         settings.explain(prompts, kept_by_code=True),
     ]
     if settings.memory == "none":

@@ -27,6 +27,9 @@ two most named. COLLECT: each proposes slots, and the leader numbers them on a b
 gives 1 or 0 to every line, and the earliest slot with five 1s is agreed. If there is none, the \
 whole ballot is rejected for good and COLLECT comes again.
 """,
+    "rules_talk": (
+        "You may add a `message` of at most $max_chars characters. The other members read it."
+    ),
     "rules_shared": "A board lists candidate and rejected slots. One no rejects a slot for good.",
     "rules_private": "A board that only you see lists your own proposals and votes.",
     "rules_window": "The record shows this round and the $window before it, and nothing earlier.",

@@ -1,9 +1,11 @@
 """The script: the seats alternate until one answers or the utterances run out."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 from delibtui.engine.channel import Channel
 from delibtui.engine.dice import Dice
+from delibtui.engine.events import Move
 from delibtui.engine.prompts import Prompts, quote
 from delibtui.engine.schema import Record
 from delibtui.engine.script import ACCEPT_KEY, Action, Ask, Outcome, Script, Tell
@@ -17,6 +19,15 @@ ANSWERING = Record({ANSWER: ANSWER_FIELD})
 ACTIONS = (Action("Send", "ctrl+s", {ANSWER: ""}), Action("Answer", ACCEPT_KEY, ignores=SPEECH))
 
 
+@dataclass(frozen=True)
+class Reply(Record):
+    """An answer ends the game and its message is never sent, so that message is not read."""
+
+    def parse(self, value: Any) -> Move:
+        answer = ANSWERING.parse(value)
+        return answer if read_answer(answer[ANSWER]) else super().parse(value)
+
+
 def play(settings: SplitSettings, prompts: Prompts, dice: Dice) -> Script:
     """The script is not given the game, so no event can hold a secret."""
     channel = Channel(SEATS, settings, prompts, dice, settings.max_chars)
@@ -24,7 +35,7 @@ def play(settings: SplitSettings, prompts: Prompts, dice: Dice) -> Script:
         seat = SEATS[(turn - 1) % len(SEATS)]
         ask = yield from channel.open(seat, turn, _ask(turn, settings, prompts))
         # The answer goes last, so that a person's first keys go into the message.
-        move = (yield {seat: replace(ask, schema=ask.schema | ANSWERING)})[seat]
+        move = (yield {seat: replace(ask, schema=Reply((ask.schema | ANSWERING).fields))})[seat]
         if move is None:
             yield Tell(SEATS, "pass", seat=seat)
         elif answer := read_answer(move[ANSWER]):
