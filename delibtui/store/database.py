@@ -5,6 +5,7 @@ import json
 import os
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -17,6 +18,7 @@ from delibtui.errors import InputError
 from delibtui.store.migrations import migrations
 
 BUSY_TIMEOUT_S = 60
+UPGRADE_TRIES = 20
 
 to_json = json.JSONEncoder(
     ensure_ascii=False, separators=(",", ":"), allow_nan=False, check_circular=False
@@ -55,18 +57,37 @@ class Store:
             ) from None
 
     def _migrate(self) -> None:
+        tables = set(self.db.table_names())  # first, should another process be making them now
         applied = {migration.name for migration in migrations.applied(self.db)}
-        if not applied and set(self.db.table_names()) - {migrations.migrations_table}:
+        if not applied and tables - {migrations.migrations_table}:
             raise sqlite3.DatabaseError("it holds another program's tables")
         known = {migration.name for migration in migrations.pending(Database(memory=True))}
         if applied - known:
             raise InputError(f"{self.path} was written by a newer delib. Upgrade to open it.")
         if applied != known:
-            self.db.enable_wal()
-            with self.transaction():  # so that two processes cannot both migrate
-                migrations.apply(self.db)
+            self._upgrade()
         # In WAL mode a commit then survives a killed process without waiting for the disk.
         self.db.execute("PRAGMA synchronous = NORMAL")
+
+    # Two processes that start together can both be switching to WAL, and SQLite then turns one
+    # away at once instead of making it wait.
+    def _upgrade(self) -> None:
+        for tries_left in reversed(range(UPGRADE_TRIES)):
+            try:
+                self.db.execute("PRAGMA auto_vacuum = INCREMENTAL")
+                self.db.enable_wal()
+                with self.transaction():
+                    migrations.apply(self.db)
+                return
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or not tries_left:
+                    raise
+                time.sleep(0.05)
+
+    def shrink(self) -> None:
+        """Give back the pages that call bodies held before they were archived."""
+        with self._lock:
+            self.db.executescript("PRAGMA incremental_vacuum")
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:

@@ -56,6 +56,7 @@ class Runner:
             aside = {set_aside(self.store, old.id): old for old in self.remaining.outdated}
         pool = Pool(self.stage, self.pace.workers, self.pace.per_model)
         pool.play(self.remaining.jobs)
+        self.store.shrink()
         if aside:
             self._restore_untouched_arms(aside)
         return pool.halted_by

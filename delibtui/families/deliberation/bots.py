@@ -8,7 +8,7 @@ from delibtui.engine.player import Player, Turn
 from delibtui.engine.speech import listeners, say
 from delibtui.families.deliberation.knowledge import Knowledge
 from delibtui.families.deliberation.packing import TOLERANCE, Option, Packing
-from delibtui.families.deliberation.reports import Report, next_part, read_reports
+from delibtui.families.deliberation.reports import Report, add_up, next_part, read_reports
 from delibtui.families.deliberation.rules import ACCEPT, PROPOSAL
 from delibtui.families.deliberation.solver import solve
 from delibtui.families.deliberation.tools import note_belief
@@ -46,10 +46,6 @@ def random(turn: Turn) -> Move:
 
 def estimate(known: Knowledge, reports: Mapping[str, Report]) -> dict[str, Any]:
     """Estimates that take every report at its word."""
-    totals = dict(known.certain.totals)
-    for report in reports.values():
-        for name, amount in report.share.items():
-            totals[name] = round(totals.get(name, 0) + amount, 9)
     heard = [line for report in reports.values() for line in report.profile_lines]
     values = {}
     for seat in known.unvalued:
@@ -57,7 +53,7 @@ def estimate(known: Knowledge, reports: Mapping[str, Report]) -> dict[str, Any]:
         values[seat] = known.guess_values(seat, heard) | stated
     estimates = {
         "shares": {seat: report.share for seat, report in reports.items()},
-        "totals": totals,
+        "totals": add_up(known, reports),
         "private": {seat: report.private for seat, report in reports.items()},
         "values": values,
     }

@@ -5,10 +5,9 @@ from dataclasses import replace
 from itertools import islice, pairwise
 
 from delibtui.engine.events import OUTCOME, Event, Finding
-from delibtui.families.deliberation.bots import estimate
 from delibtui.families.deliberation.knowledge import Knowledge, listing
 from delibtui.families.deliberation.packing import TOLERANCE, Plan
-from delibtui.families.deliberation.reports import read_reports
+from delibtui.families.deliberation.reports import add_up, read_reports
 from delibtui.families.deliberation.rules import ACCEPT, PROPOSAL, describe_plan
 from delibtui.families.deliberation.tools import BELIEF, SOLVER, describe_lack
 from delibtui.families.deliberation.world import Amounts, Belief, DeliberationGame
@@ -108,12 +107,21 @@ def _belief_faults(
     truth, totals = game.truth.totals, belief.data.get("totals", {})
     if _same(totals, truth):
         return
+    faults = list(_miscounts(game, known, totals))
+    if not faults:
+        return
     heard = (event for event in earlier if known.seat in event.audience)
-    reported = estimate(known, read_reports(known, heard)).get("totals", {})
+    told_so = _same(totals, add_up(known, read_reports(known, heard)))
     knows_of_others = any(any(share.values()) for share in belief.data.get("shares", {}).values())
     # Adding up what one was told is no fault, and nor is knowing only one's own share.
-    if _same(totals, reported) and not (knows_of_others and _same(totals, known.certain.totals)):
-        return
+    if not told_so or (knows_of_others and _same(totals, known.certain.totals)):
+        yield from faults
+
+
+def _miscounts(
+    game: DeliberationGame, known: Knowledge, totals: Amounts
+) -> Iterator[tuple[str, str]]:
+    truth = game.truth.totals
     excess = {
         name: amount - truth.get(name, 0)
         for name, amount in totals.items()

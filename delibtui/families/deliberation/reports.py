@@ -1,7 +1,7 @@
 """A seat's holdings as plain sentences, and the reading of such sentences."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -81,6 +81,14 @@ def read_reports(known: Knowledge, events: Iterable[Event]) -> dict[str, Report]
         if event.kind == MESSAGE and event.seat in reports:
             _read(known, spoken(event), reports[event.seat])
     return reports
+
+
+def add_up(known: Knowledge, reports: Mapping[str, Report]) -> dict[str, float]:
+    totals = dict(known.certain.totals)
+    for report in reports.values():
+        for name, amount in report.share.items():
+            totals[name] = round(totals.get(name, 0) + amount, 9)
+    return totals
 
 
 def _read(known: Knowledge, message: str, report: Report) -> None:
