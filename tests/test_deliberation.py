@@ -6,6 +6,7 @@ import pytest
 from delibtui.conformance import ConformanceError, check_family
 from delibtui.engine.schema import IllegalMove
 from delibtui.families import get_family
+from delibtui.families.deliberation import solver
 from delibtui.families.deliberation.tools import note_belief, note_tools
 from tests.tables import bundled, play, scripted, setup_of
 
@@ -131,6 +132,14 @@ def test_belief_metrics_match_a_worked_example():
     assert metrics["value_accuracy"] == pytest.approx(45 / (54 * 45) ** 0.5)
     by_turn = MENU.turn_metrics(setup_of(MENU, KITCHEN), events)
     assert [row.metrics["proposal_nr"] for row in by_turn] == pytest.approx([6 / 9, 6 / 9])
+
+
+def test_an_unchanged_belief_is_not_solved_again(monkeypatch):
+    solved = []
+    monkeypatch.setattr(solver, "optimise", lambda p: solved.append(p) or solver.Solution((), True))
+    game = KITCHEN.model_validate(KITCHEN.model_dump())
+    play(MENU, game, "silent")
+    assert len(solved) == 2
 
 
 def test_tools_run_on_the_belief_and_not_on_the_truth():

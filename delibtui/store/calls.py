@@ -97,13 +97,18 @@ def shared_prefix_length(first: str, second: str) -> int:
     return bisect_left(lengths, True, key=lambda length: not second.startswith(first[:length]))
 
 
-def archive_bodies(store: Store, episode_id: str) -> None:
+def pack_bodies(store: Store, episode_id: str) -> tuple[int, bytes] | None:
+    """Apart from `archive_bodies`, so that other threads can write while this compresses."""
+    if not (bodies := store.rows(READ_BODIES, (episode_id,))):
+        return None
+    plain = to_json(bodies).encode()
+    return len(plain), zlib.compress(plain)
+
+
+def archive_bodies(store: Store, episode_id: str, packed: tuple[int, bytes]) -> None:
     with store.transaction() as db:
-        if bodies := db.execute(READ_BODIES, (episode_id,)).fetchall():
-            packed = to_json(bodies).encode()
-            row = episode_id, len(packed), zlib.compress(packed)
-            db.execute("INSERT INTO call_archives VALUES (?, ?, ?)", row)
-            db.execute("DELETE FROM call_bodies WHERE episode = ?", (episode_id,))
+        db.execute("INSERT INTO call_archives VALUES (?, ?, ?)", (episode_id, *packed))
+        db.execute("DELETE FROM call_bodies WHERE episode = ?", (episode_id,))
 
 
 def read_calls(store: Store, episode_id: str) -> list[tuple[Call, dict[str, Any]]]:

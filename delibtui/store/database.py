@@ -68,6 +68,8 @@ class Store:
             self._upgrade()
         # In WAL mode a commit then survives a killed process without waiting for the disk.
         self.db.execute("PRAGMA synchronous = NORMAL")
+        # Every writer waits while a checkpoint syncs, so they are made less often.
+        self.db.execute("PRAGMA wal_autocheckpoint = 4000")
 
     # Two processes that start together can both be switching to WAL, and SQLite then turns one
     # away at once instead of making it wait.

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from delibtui.engine.events import Metrics
 from delibtui.errors import InputError, unknown
-from delibtui.store.calls import archive_bodies
+from delibtui.store.calls import archive_bodies, pack_bodies
 from delibtui.store.database import Store, now, to_json
 
 # The tables whose first column is an episode's id.
@@ -105,9 +105,10 @@ def set_status(
     metrics: Metrics | None = None,
     error: str | None = None,
 ) -> None:
+    packed = pack_bodies(store, episode_id) if status == "done" else None
     with store.transaction() as db:
-        if status == "done":
-            archive_bodies(store, episode_id)
+        if packed:
+            archive_bodies(store, episode_id, packed)
         changes = _usage(store, episode_id) | {
             "status": status,
             "owner": None,

@@ -4,6 +4,8 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from delibtui.families.deliberation.packing import TOLERANCE, Option, Packing, Plan, Resource
@@ -28,7 +30,21 @@ def solve(packing: Packing) -> Plan:
 
     It is of the greatest value unless the problem outlasts the limits, which `optimise` reports.
     """
-    return optimise(packing).plan
+    figures = id(packing.needs), tuple(packing.values.items()), tuple(packing.stock.items())
+    return _remembered(_Problem(figures, packing))
+
+
+@dataclass(frozen=True)
+class _Problem:
+    """Holding the packing keeps its `needs` alive, so their id stays theirs while it is cached."""
+
+    figures: tuple[object, ...]
+    packing: Packing = field(compare=False)
+
+
+@lru_cache(maxsize=512)  # a seat's belief seldom changes once it has heard everyone
+def _remembered(problem: _Problem) -> Plan:
+    return optimise(problem.packing).plan
 
 
 def optimise(packing: Packing) -> Solution:
