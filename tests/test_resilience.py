@@ -85,6 +85,12 @@ def test_scores_are_the_same_when_30_percent_of_requests_fail(delib, server, cle
     assert transcripts(delib) == clean[0]
 
 
+def test_a_wait_is_shown_with_its_cause_and_next_try(delib, server):
+    server.respond = lambda body: answer(body) if server.requests[1:] else FAULTS[0]
+    result = delib("run menu -m m -e 1 --mode central")
+    assert re.search(r"m: .*slow down.*; try 2 in 0.0 s", result.err)
+
+
 def test_kill_9_again_and_again_repeats_only_the_calls_in_flight(delib, server, clean):
     for answered in (0, 7, 19):
         full, release = hold_after(server, answered)

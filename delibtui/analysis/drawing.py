@@ -12,6 +12,7 @@ from delibtui.analysis.escaping import for_terminal, one_line
 from delibtui.analysis.plotting import draw_plot
 from delibtui.engine.board import Cell, Grid, Lines, Panel, Plot, Span, seat_tone
 from delibtui.engine.events import FORFEIT, INVALID, OUTCOME, TRUNCATED, Event, Metrics
+from delibtui.engine.speech import SPOKEN_KINDS
 
 MIN_LABEL_WIDTH = 8
 
@@ -105,6 +106,8 @@ def event_label(event: Event, seats: Sequence[str]) -> str:
         return f"{event.kind} (private{', ' + event.data['step'] if 'step' in event.data else ''})"
     if len(event.audience) < len(seats):
         others = [seat for seat in event.audience if seat != event.seat]
+        if not others and event.audience and event.kind not in SPOKEN_KINDS:
+            return f"{event.kind} (private)"
         return f"{event.kind} (to {', '.join(others) or 'nobody'})"
     return event.kind
 

@@ -16,9 +16,11 @@ from rich.text import Text
 from delibtui.analysis.escaping import one_line
 from delibtui.analysis.stats import compact, dollars
 from delibtui.cli.output import messages, say
+from delibtui.players.exchange import Wait
 from delibtui.sweep.progress import Progress
 
 LOG_EVERY_S = 30
+QUIET_S = 2
 INTERRUPTED = 130
 
 
@@ -42,13 +44,14 @@ def status_line(progress: Progress) -> str:
     return " · ".join(parts)
 
 
+def wait_line(wait: Wait, seconds: float) -> str:
+    return one_line(f"{wait.player}: {wait.cause}; try {wait.attempt + 1} in {seconds:.1f} s")
+
+
 def wait_lines(progress: Progress) -> list[str]:
     now = time.monotonic()
-    return [
-        one_line(f"{wait.player}: {wait.cause}; try {wait.attempt + 1} in {until - now:.0f} s")
-        for wait, until in list(progress.waits.values())
-        if until > now
-    ]
+    waits = list(progress.waits.values())
+    return [wait_line(wait, until - now) for wait, until in waits if until > now]
 
 
 @contextmanager
@@ -65,12 +68,21 @@ def show_progress(progress: Progress) -> Iterator[None]:
         while not finished.wait(LOG_EVERY_S):
             say("\n".join([status_line(progress), *wait_lines(progress)]))
 
+    def log_wait(wait: Wait) -> None:
+        """A hundred workers can hit one limit together, and the log needs to say so once."""
+        now = time.monotonic()
+        if now >= quiet_until.get(key := (wait.player, wait.cause), now):
+            quiet_until[key] = now + max(wait.seconds, QUIET_S)
+            say(wait_line(wait, wait.seconds))
+
+    quiet_until: dict[tuple[str, str], float] = {}
     finished = threading.Event()
     try:
         if console.is_terminal:
             with Live(console=console, get_renderable=draw, transient=True, redirect_stdout=False):
                 yield
         else:
+            progress.on_wait = log_wait
             threading.Thread(target=log, daemon=True).start()
             yield
     finally:

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from delibtui.players.exchange import Exchange, Wait
@@ -21,6 +22,7 @@ class Progress:
     cost_usd: float | None = 0  # None once a call's cost is unknown
     truncated: int = 0
     waits: dict[str, tuple[Wait, float]] = field(default_factory=dict)  # by player, with its end
+    on_wait: Callable[[Wait], None] = lambda wait: None
     started_s: float = field(default_factory=time.monotonic)
     _lock: threading.Lock = field(default_factory=threading.Lock, repr=False)
 
@@ -40,6 +42,7 @@ class Progress:
 
     def count_wait(self, wait: Wait) -> None:
         self.waits[wait.player] = (wait, time.monotonic() + wait.seconds)
+        self.on_wait(wait)
 
     @property
     def seconds_left(self) -> float | None:
