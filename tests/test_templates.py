@@ -9,7 +9,7 @@ RUN = "run menu -m m -e 1 --mode central --name r"
 
 def test_a_template_is_an_axis_and_its_hash_is_in_the_condition(delib, server):
     Path("a.txt").write_text("Plan one $decision for $5.\nCost: $$9")
-    Path("b.txt").write_bytes("Plan one $decision for $5.\r\nCost: $$9\r\n".encode("utf-8-sig"))
+    Path("b.txt").write_bytes("Plan one $decision for $5. \r\nCost: $$9\r\n".encode("utf-8-sig"))
     delib(RUN, "--set", "prompt.central_rules=default,a.txt,b.txt")
     assert sorted("one menu for $5.\nCost: $9" in prompt_of(b) for b in server.requests) == [0, 1]
     Path("a.txt").write_text("Edited.")

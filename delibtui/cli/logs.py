@@ -17,7 +17,7 @@ def import_logs(
     sets: ImportOptions = None,
     db: Db = None,
 ) -> None:
-    """Import another tool's logs as episodes, which replay and score like our own."""
+    """Import another tool's logs as episodes. They replay and score like our own."""
     from delibtui.analysis.arms import group_arms
     from delibtui.analysis.stats import stats_sheets
     from delibtui.cli.output import print_sheets, say

@@ -118,7 +118,7 @@ def fork(
     db: Db = None,
     config: ConfigFile = None,
 ) -> None:
-    """Branch an episode: swap a model, replace a message, or take over with --seat SEAT=human."""
+    """Branch an episode at any turn. Swap a model, replace a message, or --seat SEAT=human."""
     from delibtui.analysis.escaping import for_terminal
     from delibtui.analysis.forks import fork_verdict
     from delibtui.cli.output import warn

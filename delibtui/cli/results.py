@@ -70,7 +70,7 @@ def report(
     ] = None,
     db: Db = None,
 ) -> None:
-    """One HTML file that works offline: tables, plots, diagnoses and transcripts."""
+    """Write an HTML report that works offline. It has tables, plots and transcripts."""
     from delibtui.analysis.report.page import render_report
     from delibtui.cli.output import say
     from delibtui.store.database import Store
@@ -92,7 +92,7 @@ def export(
     form: Annotated[Literal["jsonl", "csv"], Option("--format")] = "jsonl",
     db: Db = None,
 ) -> None:
-    """One JSON line an episode, with its events, or one CSV row without them."""
+    """Print episodes as JSON lines or CSV. Only JSON holds their events."""
     from delibtui.analysis.export import CSV_LEAD, episode_json, episode_record
     from delibtui.analysis.sheets import write_csv
     from delibtui.analysis.transcript import load_transcript
@@ -119,7 +119,7 @@ def show(
     ] = False,
     db: Db = None,
 ) -> None:
-    """Print one episode: what was said, each private step, and the scores."""
+    """Print one episode, with its private steps and scores."""
 
     from delibtui.analysis.transcript import load_transcript, seat_still_playing
     from delibtui.cli.output import print_json

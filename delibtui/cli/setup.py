@@ -37,7 +37,7 @@ def doctor(
     ] = None,
     config: ConfigFile = None,
 ) -> None:
-    """Make one small call to each endpoint and configured model, and say what is wrong."""
+    """Test each endpoint and model with one small call."""
     from delibtui.analysis.escaping import for_terminal
     from delibtui.players.config import load_config
     from delibtui.players.doctor import examine

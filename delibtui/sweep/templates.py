@@ -1,5 +1,6 @@
 """Prompts that a user replaces with files of their own."""
 
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -7,7 +8,7 @@ from string import Template
 
 from delibtui.engine.family import AnyFamily, Settings
 from delibtui.engine.prompts import Prompts, digest
-from delibtui.errors import InputError, suggest, unknown
+from delibtui.errors import InputError, InputWarning, suggest, unknown
 from delibtui.families import family_names
 from delibtui.players.config import Config
 
@@ -53,11 +54,14 @@ def _read_template(path: Path, allowed: list[str]) -> str:
     try:
         if path.stat().st_size > MAX_TEMPLATE_BYTES:
             raise InputError(f"The template {path} is over the limit of 1 MB.")
-        text = path.read_text(encoding="utf-8-sig").strip()
+        lines = path.read_text(encoding="utf-8-sig").strip().splitlines()
     except UnicodeDecodeError:
         raise InputError(f"The template {path} is not UTF-8 text. Save it as UTF-8.") from None
     except OSError as error:
         raise InputError(f"Cannot read the template {path}: {error.strerror}.") from None
+    text = "\n".join(line.rstrip() for line in lines)  # so that an editor's habits make no new arm
+    if not text:
+        warnings.warn(f"The template {path} is empty, so that prompt is left out.", InputWarning, 2)
     for name in Template(text).get_identifiers():
         if name not in allowed:
             raise InputError(
