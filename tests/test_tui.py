@@ -186,10 +186,12 @@ async def test_a_sweep_elsewhere_appears_and_is_followed(delib, server):
             await until(pilot, "… open")
             await pilot.press("enter", "enter")
             await until(pilot, "● live")
-            permits.release()
+            # A turn's tool results are stored before its call, so it shows while that is held.
             await until(pilot, "turn 1/1")
             permits.release()
             await until(pilot, "turn 2/2")
+            permits.release()
+            await until(pilot, "Agreed")
             assert sweep.wait(20) == 0
 
 
