@@ -1,7 +1,9 @@
 """Errors that are the user's to fix, worded to name the cause and the remedy."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -45,3 +47,16 @@ def explain(error: "ValidationError") -> str:
     if (more := error.error_count() - len(problems)) > 0:
         problems.append(f"and {more} more")
     return "; ".join(problems)
+
+
+@contextmanager
+def reading_json(path: Path) -> Iterator[None]:
+    """Validate outside it: pydantic's error is a ValueError too, and would be called bad JSON."""
+    try:
+        yield
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON: {error}") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None

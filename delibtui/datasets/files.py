@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from delibtui.engine.family import AnyFamily
 from delibtui.engine.model import Strict, refuse_repeated_keys
-from delibtui.errors import InputError, explain
+from delibtui.errors import InputError, explain, reading_json
 from delibtui.families import get_family
 
 FORMAT = 1
@@ -48,23 +48,18 @@ class DatasetFile(Strict):
 
 def read_header(path: Path) -> DatasetFile:
     """The file with its games not yet validated."""
-    try:
+    with reading_json(path):
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MB. Split it.")
         parsed = json.loads(path.read_text("utf-8-sig"), object_pairs_hook=refuse_repeated_keys)
-        if not isinstance(parsed, dict):
-            raise InputError(f"{path} is not a dataset: it needs an object with family and games.")
-        if isinstance(version := parsed.get("format"), int) and version > FORMAT:
-            raise InputError(f"{path} was written by a newer delib. Upgrade to open it.")
+    if not isinstance(parsed, dict):
+        raise InputError(f"{path} is not a dataset: it needs an object with family and games.")
+    if isinstance(version := parsed.get("format"), int) and version > FORMAT:
+        raise InputError(f"{path} was written by a newer delib. Upgrade to open it.")
+    try:
         return DatasetFile.model_validate(parsed)
     except ValidationError as error:
         raise InputError(f"{path} is not a valid dataset: {explain(error)}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid JSON: {error}") from None
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
 def read_dataset(path: Path) -> Dataset:

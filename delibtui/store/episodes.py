@@ -130,9 +130,15 @@ def set_aside(store: Store, episode_id: str) -> str:
         return kept_as
 
 
+def plays_of(store: Store, episode_id: str) -> list[Episode]:
+    """The play that holds this id, and those set aside from it as `ID~N`."""
+    where = "id = ? OR (id > ? AND id < ?)"
+    return select_episodes(store, where, [episode_id, f"{episode_id}~", f"{episode_id}~~"])
+
+
 def spare_id(store: Store, episode_id: str) -> str:
-    query = "SELECT count(*) FROM episodes WHERE id > ? AND id < ?"
-    return f"{episode_id}~{store.rows(query, (f'{episode_id}~', f'{episode_id}~~'))[0][0] + 1}"
+    aside = sum(play.id != episode_id for play in plays_of(store, episode_id))
+    return f"{episode_id}~{aside + 1}"
 
 
 def delete_episode(store: Store, episode_id: str) -> None:
@@ -182,9 +188,8 @@ def get_episode(store: Store, episode_id: str) -> Episode | None:
 
 def refreshed(store: Store, episode: Episode) -> Episode:
     """The same play as it stands now, even if -o has since given its id to another."""
-    where = "(id = ? OR (id > ? AND id < ?)) AND started_at = ?"
-    parameters = [episode.id, f"{episode.id}~", f"{episode.id}~~", episode.started_at]
-    return next(iter(select_episodes(store, where, parameters)), episode)
+    plays = plays_of(store, episode.id)
+    return next((play for play in plays if play.started_at == episode.started_at), episode)
 
 
 def find_episode(store: Store, given: str) -> Episode:

@@ -15,6 +15,7 @@ from delibtui.store.episodes import (
     delete_episode,
     list_runs,
     open_run,
+    plays_of,
     select_episodes,
     set_aside,
     spare_id,
@@ -47,9 +48,7 @@ def merge(target: Store, sources: Sequence[Store]) -> Counter[str]:
 
 def _take(target: Store, source: Store, theirs: Episode) -> tuple[str, str]:
     base = theirs.id.partition("~")[0]
-    plays = select_episodes(
-        target, "id = ? OR (id > ? AND id < ?)", [base, f"{base}~", f"{base}~~"]
-    )
+    plays = plays_of(target, base)
     # Copies of one play started at the same moment, and one is the start of the other.
     for ours in (play for play in plays if play.started_at == theirs.started_at):
         have, offered = _history(target, ours), _history(source, theirs)

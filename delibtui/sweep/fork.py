@@ -14,7 +14,7 @@ from delibtui.engine.speech import FACTS, MESSAGE, QUESTION, TO
 from delibtui.errors import InputError, unknown
 from delibtui.store.database import Store, text_id, to_json
 from delibtui.store.episodes import Episode, find_episode, select_episodes
-from delibtui.sweep.job import Cast, Job, dice_for, identities
+from delibtui.sweep.job import Cast, Job, dice_for
 from delibtui.sweep.plan import Plan, check_run_name, episode_id, prompts_text
 
 MAX_REPEATS = 10_000
@@ -61,10 +61,7 @@ def plan_fork(fork: Fork, store: Store, cast: Cast) -> Plan:
         raise InputError(f"Forks stay out of the run {run!r}. Give them a --name of their own.")
 
     players = {s: fork.seats.get(s, fork.player or was) for s, was in parent.players.items()}
-    models = identities(
-        cast.models(source.family, players, source.setup.settings.judge_player()),
-        source.setup.settings,
-    )
+    models = cast.identities(source.family, players, source.setup.settings)
     say = None if fork.say is None else _speaker_and_text(source, fork.turn, fork.say)
     opening = _opening(source, fork.turn, say)
     arm = to_json([parent.id, parent.started_at, fork.turn, players, models, say])

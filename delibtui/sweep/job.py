@@ -54,17 +54,18 @@ class Cast:
                 )
         return [self.specs[player] for player in names if player in self.specs]
 
-
-def identities(models: list[ModelSpec], settings: Settings) -> dict[str, dict[str, Any]]:
-    """All that decides each model's answers, as an episode stores it."""
-    return {
-        model.player: model.identity()
-        | {
-            key: sampling_value(key, getattr(settings, key), model, type(settings))
-            for key in SAMPLING
+    def identities(
+        self, family: AnyFamily, players: Mapping[str, str], settings: Settings
+    ) -> dict[str, dict[str, Any]]:
+        """All that decides each model's answers, the judge's too, as an episode stores it."""
+        return {
+            model.player: model.identity()
+            | {
+                key: sampling_value(key, getattr(settings, key), model, type(settings))
+                for key in SAMPLING
+            }
+            for model in self.models(family, players, settings.judge_player())
         }
-        for model in models
-    }
 
 
 def dice_for(episode: Episode) -> Dice:

@@ -14,7 +14,7 @@ from delibtui.errors import InputError, unknown
 from delibtui.store.database import text_id, to_json
 from delibtui.store.episodes import Episode
 from delibtui.sweep.conditions import conditions_for, require_known_settings, with_sampling
-from delibtui.sweep.job import Cast, Job, identities
+from delibtui.sweep.job import Cast, Job
 from delibtui.sweep.lineups import lineups
 from delibtui.sweep.spec import Sweep
 from delibtui.sweep.templates import require_known_prompts, with_templates
@@ -164,7 +164,7 @@ def _jobs(
 ) -> Iterator[Job]:
     dataset, family, key = arm.dataset, arm.dataset.family, arm.key
     condition = arm.settings.model_dump(mode="json")
-    models = identities(cast.models(family, arm.lineup, arm.settings.judge_player()), arm.settings)
+    models = cast.identities(family, arm.lineup, arm.settings)
     prompts_id = text_id(prompts_text(arm.prompts))
     for number in arm.numbers:
         setup = Setup(dataset.games[number], arm.settings, arm.prompts)

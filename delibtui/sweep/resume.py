@@ -48,18 +48,11 @@ def _changed(plan: Plan, stored: list[Episode]) -> Iterator[tuple[Episode, str]]
     games = {(job.episode.dataset, job.episode.game): job.episode.game_text for job in plan.jobs}
     arm_keys: dict[str, str] = {}
     behind = {name: _behind(model) for e in arms.values() for name, model in e.models.items()}
-    for old in stored:
-        # In any arm, since arms are compared by their players' names.
-        swapped = [
-            n for n, was in old.models.items() if behind.get(n, _behind(was)) != _behind(was)
-        ]
-        if swapped and not old.parent:
-            yield (
-                old,
-                f"{swapped[0]} went from {_behind(old.models[swapped[0]])} to {behind[swapped[0]]}",
-            )
+    for old in (episode for episode in stored if not episode.parent):
+        if swap := _swapped_model(old, behind):
+            yield old, swap
             continue
-        if (family := families.get(old.dataset)) is None or old.parent:
+        if (family := families.get(old.dataset)) is None:
             continue
         game_now = games.get((old.dataset, old.game), old.game_text)
         if game_now != old.game_text or old.family != family.name:
@@ -70,6 +63,14 @@ def _changed(plan: Plan, stored: list[Episode]) -> Iterator[tuple[Episode, str]]
             arm_keys[written] = arm_key(old.dataset, old.lineup, settings)
         if (new := arms.get(arm_keys[written])) and (change := _change(old, new)):
             yield old, change
+
+
+def _swapped_model(old: Episode, behind: Mapping[str, str]) -> str | None:
+    """In any arm, since arms are compared by their players' names."""
+    for name, model in old.models.items():
+        if name in behind and (was := _behind(model)) != behind[name]:
+            return f"{name} went from {was} to {behind[name]}"
+    return None
 
 
 def _behind(model: Mapping[str, Any]) -> str:

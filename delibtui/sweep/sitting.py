@@ -20,7 +20,7 @@ from delibtui.store.episodes import find_episode, get_episode, open_run
 from delibtui.store.events import read_events
 from delibtui.sweep.conditions import Axes, conditions_for
 from delibtui.sweep.fork import require_current_rules
-from delibtui.sweep.job import Cast, Job, identities
+from delibtui.sweep.job import Cast, Job
 from delibtui.sweep.plan import Plan, episode_id, plan_sweep
 from delibtui.sweep.resume import remaining_work
 from delibtui.sweep.spec import Sweep
@@ -137,10 +137,7 @@ class Sitting:
                 f"take a seat with: delib fork {episode.id} --turn N --seat SEAT=human"
             )
         require_current_rules(stored)
-        models = identities(
-            cast.models(stored.family, episode.players, stored.setup.settings.judge_player()),
-            stored.setup.settings,
-        )
+        models = cast.identities(stored.family, episode.players, stored.setup.settings)
         if models != episode.models:
             raise InputError(f"A model in episode {episode.id} has changed in the config file.")
         return cls(store, cast, Job("", episode, stored.family, stored.setup))

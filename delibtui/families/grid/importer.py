@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from delibtui.engine.model import refuse_repeated_keys
-from delibtui.errors import InputError, InputWarning, explain, suggest, unknown
+from delibtui.errors import InputError, InputWarning, explain, reading_json, suggest, unknown
 from delibtui.families.grid.game import (
     GROUND,
     ITEMS,
@@ -112,12 +112,8 @@ def _looks_like_a_map(file: Path) -> bool:
 def _read(file: Path, keep_unreachable: bool) -> GridGame:
     if file.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"{file} is over the limit of {MAX_FILE_BYTES >> 20} MB for one map.")
-    try:
+    with reading_json(file):
         parsed = json.loads(file.read_text("utf-8-sig"), object_pairs_hook=refuse_repeated_keys)
-    except UnicodeDecodeError:
-        raise InputError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{file} is not valid JSON: {error}") from None
     try:
         ours = _convert(_File.model_validate(parsed)) | {"name": file.stem}
         game = GridGame.model_validate(ours | {"allow_unreachable": True})

@@ -10,7 +10,7 @@ from typing import Literal, TypeVar
 from pydantic import BaseModel, Field, ValidationError
 
 from delibtui.engine.model import refuse_repeated_keys
-from delibtui.errors import InputError, explain, unknown
+from delibtui.errors import InputError, explain, reading_json, unknown
 from delibtui.families.scheduling import clock
 from delibtui.families.scheduling.clock import DASH, DAY_MINUTES, MEETING_UNITS
 from delibtui.families.scheduling.game import MAX_DAYS, SEATS, Entry, SchedulingGame
@@ -110,17 +110,12 @@ def _read_scenario(folder: Path, root: Path, trim: bool) -> SchedulingGame:
 
 
 def _read(file: Path, kind: type[FileT]) -> FileT:
-    try:
+    with reading_json(file):
         parsed = json.loads(file.read_text("utf-8-sig"), object_pairs_hook=refuse_repeated_keys)
+    try:
         return kind.model_validate(parsed)
     except ValidationError as error:
         raise InputError(f"{file}: {explain(error)}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{file} is not valid JSON: {error}") from None
-    except OSError as error:
-        raise InputError(f"Cannot read {file}: {error.strerror}.") from None
 
 
 def _calendar(file: Path, schedule: Schedule, trim: bool) -> list[str]:

@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import Field, ValidationError
 
 from delibtui.engine.model import Strict, fold, refuse_repeated_keys
-from delibtui.errors import InputError, InputWarning, explain
+from delibtui.errors import InputError, InputWarning, explain, reading_json
 from delibtui.families.split_qa.game import SplitQuestion
 from delibtui.families.split_qa.records import read_record
 
@@ -100,12 +100,8 @@ def _records(path: Path, options: Options) -> Iterator[Any]:
             f"{path} is over the {MAX_WHOLE_BYTES >> 20} MB that can be imported whole. "
             "Take a random part of it, such as with --set limit=1000."
         )
-    try:
+    with reading_json(path):
         yield from _one_by_one(path.read_text("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid JSON: {error}") from None
 
 
 def _one_by_one(text: str) -> Iterator[Any]:
