@@ -24,7 +24,7 @@ TIERS = [
     {"output"},
     {"api", "testing", "doctor"},
     {"adapters"},
-    {"tui"},
+    {"tui", "web"},
     {"cli", "__main__", "__init__"},
 ]
 RANK = {name: rank for rank, tier in enumerate(TIERS) for name in tier}

@@ -25,7 +25,7 @@ from delibtui.files import ENCODING
 from delibtui.labels.judged import marked_metrics
 from delibtui.models.exchange import Stopped
 from delibtui.output.drawing import Block, draw, event_label, metrics_panel, prose
-from delibtui.people.live import LiveGame
+from delibtui.people.live import KeyboardGame
 from delibtui.people.moves import hints_within, make_move, needs
 from delibtui.players.ticks import ALL, WORDS_BESIDE, Ticks, claims_field, in_words, who_reads
 from delibtui.players.typed import as_line, format_hint, read_pairs, read_value
@@ -66,7 +66,7 @@ def write_blocks(blocks: Iterable[Block]) -> None:
 
 
 class LinePlayer:
-    def __init__(self, live: LiveGame) -> None:
+    def __init__(self, live: KeyboardGame) -> None:
         self.live = live
         self._told: dict[tuple[str, int], Event] = {}
         self._briefed: list[str] = []  # the seats that have been at the keyboard
@@ -76,11 +76,18 @@ class LinePlayer:
 
     @property
     def _help(self) -> str:
-        return HELP + TELL_HELP * self.live.has_claims + WORKSHEET_HELP * self.live.has_worksheet
+        return (
+            HELP
+            + TELL_HELP * self.live.person.has_claims
+            + WORKSHEET_HELP * self.live.person.has_worksheet
+        )
 
     def catch_up(self) -> None:
-        for event in self.live.view.events:
-            if event.origin == "game" and (key := (self.live.seat, id(event))) not in self._told:
+        for event in self.live.person.view.events:
+            if (
+                event.origin == "game"
+                and (key := (self.live.person.id, id(event))) not in self._told
+            ):
                 self._told[key] = event
                 label = event_label(event, list(self.live.episode.players))
                 words = event.text.replace("\n", "\n  | ")
@@ -88,19 +95,17 @@ class LinePlayer:
 
     def sit_down(self) -> None:
         """With several people, each is shown nothing until the others have looked away."""
-        game, episode = self.live, self.live.episode
-        if len(game.people) > 1 and self._briefed[-1:] != [game.seat]:
-            write(f"\nPass the keyboard to {game.seat} ({episode.players[game.seat]}).")
+        episode, seat, brief = self.live.episode, self.live.person.id, self.live.person.view.brief
+        if len(self.live.people) > 1 and self._briefed[-1:] != [seat]:
+            write(f"\nPass the keyboard to {seat} ({episode.players[seat]}).")
             if sys.stdin.isatty():
                 self.read("Press Enter when only they can see the screen.")
                 print(CLEAR_SCREEN, end="")
-        if game.seat not in self._briefed:
-            write(
-                f"Episode {episode.id}: {episode.dataset} game {episode.game}. You are {game.seat}."
-            )
-            write_blocks(prose(f"{game.view.brief.rules}\n\n{game.view.brief.text}"))
+        if seat not in self._briefed:
+            write(f"Episode {episode.id}: {episode.dataset} game {episode.game}. You are {seat}.")
+            write_blocks(prose(f"{brief.rules}\n\n{brief.text}"))
             write(self._help)
-        self._briefed.append(game.seat)
+        self._briefed.append(seat)
 
     def __call__(self, turn: Turn) -> Move:
         self.sit_down()
@@ -120,7 +125,7 @@ class LinePlayer:
     def _ask_move(self, ask: Ask) -> Move:
         self._entered = {}
         self._ticks = {n: Ticks(f) for n, f in ask.schema.fields.items() if isinstance(f, Claims)}
-        action = self._choose(self.live.aids.actions(ask))
+        action = self._choose(self.live.person.aids.actions(ask))
         for name, kind in ask.schema.only(needs(ask, action)).fields.items():
             if name not in self._ticks:
                 self._entered[name] = self._ask_field(name, kind)
@@ -134,7 +139,7 @@ class LinePlayer:
         return by_word[self._ask_field("action", Choice(tuple(by_word), "action"))]
 
     def _ask_field(self, name: str, kind: Field) -> Any:
-        hints = hints_within(name, self.live.aids.hints())
+        hints = hints_within(name, self.live.person.aids.hints())
         for picker in _pickers(kind):
             for number, option in enumerate(picker.options, 1):
                 hint = f" ({hints[option]})" if option in hints else ""
@@ -147,7 +152,8 @@ class LinePlayer:
                 write(f"  {member}: {'; '.join(filter(None, notes))}")
         ticks = self._ticks.get(claims_field(name)) if name in WORDS_BESIDE.values() else None
         if ticks:
-            write(f"{who_reads(self.live.listening_bots)} /tell lists them; /tell all ticks them.")
+            readers = who_reads(self.live.person.listening_bots)
+            write(f"{readers} /tell lists them; /tell all ticks them.")
         while True:
             line = self.read(f"{name}{', ' + kind.help if kind.help else ''}{format_hint(kind)}?")
             command, _, rest = line.partition(" ")
@@ -177,7 +183,7 @@ class LinePlayer:
         if CLAIMS in self._ticks:
             self._tell(CLAIMS, ALL)
             return ""
-        write(words := in_words(self._turn, self._entered) or self.live.aids.statement())
+        write(words := in_words(self._turn, self._entered) or self.live.person.aids.statement())
         return words
 
     def _tell(self, field: str, line: str) -> None:
@@ -211,7 +217,7 @@ class LinePlayer:
 
     def _obey(self, line: str) -> None:
         command, _, rest = line.partition(" ")
-        aids = self.live.aids
+        aids = self.live.person.aids
         if command == "/back":
             raise _Restart
         if command in ("/brief", "/rules"):
@@ -227,7 +233,7 @@ class LinePlayer:
             except IllegalMove as error:
                 write(f"Not allowed: {error}")
                 return
-            for note in self.live.work_out(figures):
+            for note in self.live.person.work_out(figures):
                 write(f"{note.kind}: {note.text}")
         else:
             write(self._help)
@@ -259,7 +265,7 @@ def _amended(schema: Record, current: Move, line: str) -> Move:
     return figures
 
 
-def play_by_lines(live: LiveGame) -> int:
+def play_by_lines(live: KeyboardGame) -> int:
     """Returns the exit status."""
     episode, person = live.episode, LinePlayer(live)
     live.notify = warn

@@ -26,7 +26,7 @@ from delibtui.cli.options import (
 from delibtui.errors import InputError
 
 if TYPE_CHECKING:
-    from delibtui.people.live import LiveGame
+    from delibtui.people.live import KeyboardGame
 
 Plain = Annotated[bool, Option("--plain", help="Play by lines, for screen readers and pipes.")]
 PlayerName = Annotated[str | None, Option(help="Store your games as human:NAME, not human.")]
@@ -117,7 +117,7 @@ def _require_somewhere_to_play(plain: bool) -> None:
         raise InputError("This is not a terminal. Add --plain to play by lines.")
 
 
-def _sit(live: "LiveGame", plain: bool, db: Path | None, config: Path | None) -> None:
+def _sit(live: "KeyboardGame", plain: bool, db: Path | None, config: Path | None) -> None:
     if plain:
         from delibtui.cli.plain import play_by_lines
 

@@ -10,7 +10,8 @@ from delibtui.store.episodes import Episode, select_episodes
 
 OPEN = ("unfinished", "error")  # either can be resumed
 HAS_PEOPLE = "EXISTS (SELECT 1 FROM json_each(players) WHERE value || ':' GLOB 'human:*')"
-IS_OPEN = f"status IN {OPEN} AND {HAS_PEOPLE}"
+# Participants play from their browsers, so whoever reads the database is not one of them.
+IS_OPEN = f"status IN {OPEN} AND participants IS NULL AND {HAS_PEOPLE}"
 
 
 def resume_command(episode: Episode) -> str:
@@ -21,7 +22,7 @@ def resume_command(episode: Episode) -> str:
 
 def people_playing(episode: Episode) -> list[str]:
     """The seats of people in an episode that is not over."""
-    if episode.status not in OPEN:
+    if episode.status not in OPEN or episode.participants:
         return []
     return [seat for seat, player in episode.players.items() if is_human(player)]
 

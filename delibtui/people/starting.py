@@ -17,7 +17,7 @@ from delibtui.episodes.transcript import load_transcript
 from delibtui.errors import InputError
 from delibtui.families import is_loose
 from delibtui.forks.fork import require_current_rules
-from delibtui.people.live import LiveGame
+from delibtui.people.live import KeyboardGame
 from delibtui.players.roster import Roster, bots_of
 from delibtui.store.comparable import same_code, same_models
 from delibtui.store.database import Store
@@ -80,7 +80,7 @@ def plan_game(
     return plan_run(sweep.admitted(roster.files), roster, db)
 
 
-def start_game(store: Store, roster: Roster, plan: Plan) -> LiveGame:
+def start_game(store: Store, roster: Roster, plan: Plan) -> KeyboardGame:
     """A new episode. Each time a game is played again it is the next repeat."""
     if len(plan.jobs) != 1:
         raise InputError(
@@ -99,14 +99,16 @@ def start_game(store: Store, roster: Roster, plan: Plan) -> LiveGame:
             job = replace(job, episode=replace(episode, id=new_id, repeat=repeat))
             open_run(store, plan.run, plan.command)
             enrol(store, job)
-    return LiveGame(store, roster, job)
+    return KeyboardGame(store, roster, job)
 
 
-def resume_game(store: Store, roster: Roster, given: str) -> LiveGame:
+def resume_game(store: Store, roster: Roster, given: str) -> KeyboardGame:
     stored = load_transcript(store, find_episode(store, given))
     episode = stored.episode
-    if episode.status in ("done", "replaced"):
+    if episode.status in ("done", "dropout", "replaced"):
         raise InputError(f"Episode {episode.id} is over. Replay it with: delib view {episode.id}")
+    if episode.participants:
+        raise InputError(f"Participants play episode {episode.id}. `delib serve` goes on with it.")
     if not any(map(is_human, episode.players.values())):
         raise InputError(
             f"No person plays in episode {episode.id}. Run its sweep again to resume it, or "
@@ -121,4 +123,4 @@ def resume_game(store: Store, roster: Roster, given: str) -> LiveGame:
     code = roster.code(stored.family, episode.players, stored.setup)
     if not same_code(episode.code, code | roster.files_now(episode.family, code, [episode.code])):
         raise InputError(f"A bot or scaffold of episode {episode.id} has been edited since.")
-    return LiveGame(store, roster, Job("", episode, stored.family, stored.setup))
+    return KeyboardGame(store, roster, Job("", episode, stored.family, stored.setup))

@@ -17,7 +17,7 @@ _ASKED = "(SELECT json_extract(text, '$.model.model') FROM texts WHERE id = vers
 
 def answerers_in(episode: Episode) -> Iterator[Answerer]:
     for seat, names in episode.answered_by.items():
-        player = episode.players.get(seat) or _judge_of(episode)
+        player = episode.movers.get(seat) or _judge_of(episode)
         yield from (answerer_at(episode, seat, player, name) for name in names)
 
 

@@ -29,12 +29,14 @@ EPISODE_TABLES = (
     "judge_calls",
     "move_times",
     "calls_in_flight",
+    "seat_states",
 )
 
 IN_DOUBT = "it is in doubt who answered: "  # starts the error of such an episode
 NO_SCORE = "No score: "  # and of one that was played to an end that its family cannot score
 
-Status = Literal["unfinished", "done", "error", "replaced"]
+# A `dropout` ended when a participant left, or a stand-in finished it. It is in no mean.
+Status = Literal["unfinished", "done", "error", "replaced", "dropout"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +83,15 @@ class Episode:
     unconfirmed_tokens: int = 0
     unconfirmed_cost_usd: float | None = 0
     unplayed_calls: int = 0  # paid for on top of `calls`, such as those asked again with more room
+    participants: Mapping[str, str] | None = None  # by seat, the pseudonyms of people in a browser
+    # By seat, the `turn` in which a participant left, and any `stand_in` who took over.
+    dropouts: Mapping[str, Mapping[str, Any]] | None = None
+
+    @property
+    def movers(self) -> Mapping[str, str]:
+        """The players, with any stand-ins in the seats that they took over."""
+        gone = (self.dropouts or {}).items()
+        return {**self.players, **{s: left["stand_in"] for s, left in gone if left["stand_in"]}}
 
     @property
     def bill(self) -> Bill:
@@ -104,7 +115,7 @@ class Episode:
     @property
     def is_over(self) -> bool:
         """Going on with it would change nothing."""
-        return self.status == "done" or (self.error or "").startswith(NO_SCORE)
+        return self.status in ("done", "dropout") or (self.error or "").startswith(NO_SCORE)
 
     @property
     def in_doubt(self) -> bool:
@@ -137,7 +148,7 @@ SQL_COLUMNS = re.sub(r"(game|prompts)_hash", r"\1_text", ", ".join(COLUMNS))
 # An arm's episodes repeat these values, so each is parsed once and shared.
 SHARED_JSON_COLUMNS = (
     *("players", "lineup", "condition", "models", "reply_modes"),
-    *("fork", "code", "named", "answered_by"),
+    *("fork", "code", "named", "answered_by", "participants", "dropouts"),
 )
 JSON_COLUMNS = (*SHARED_JSON_COLUMNS, "metrics")
 _parse_shared = lru_cache(maxsize=4096)(json.loads)
@@ -185,23 +196,26 @@ def set_status(
     error: str | None = None,
 ) -> str | None:
     """An episode that is in doubt stays so, and cannot be done. Then this returns its error."""
-    packed = pack_bodies(store, episode_id) if status == "done" else None
+    is_end = status in ("done", "dropout")
+    packed = pack_bodies(store, episode_id) if is_end else None
     with store.transaction() as db:
         if packed:
             archive_bodies(store, episode_id, packed)
+        if is_end:
+            db.execute("DELETE FROM seat_states WHERE episode = ?", (episode_id,))
         doubts = "SELECT error FROM episodes WHERE id = ? AND instr(error, ?) = 1"
         doubt: str | None = next(
             (row[0] for row in db.execute(doubts, (episode_id, IN_DOUBT))), None
         )
         if doubt:
-            status, metrics, error = "error" if status == "done" else status, None, doubt
+            status, metrics, error = "error" if is_end else status, None, doubt
         changes = _usage(store, episode_id) | {
             "status": status,
             "owner": None,
             "error": error,
             "score": metrics["score"] if metrics else None,
             "metrics": metrics or {},
-            "finished_at": now() if status == "done" else None,
+            "finished_at": now() if is_end and not doubt else None,
             "turns_taken": db.execute(TURNS_QUERY, (episode_id,)).fetchone()[0],
         }
         assignments = ", ".join(f"{name} = ?" for name in changes)

@@ -18,7 +18,7 @@ from delibtui.tui.browser import BrowserScreen
 from delibtui.tui.help import HelpDialog
 
 if TYPE_CHECKING:
-    from delibtui.people.live import LiveGame
+    from delibtui.people.live import KeyboardGame
 
 
 class DelibApp(Shell):
@@ -36,7 +36,7 @@ class DelibApp(Shell):
         db: Path | None = None,
         config: Path | None = None,
         target: str | None = None,
-        live: "LiveGame | None" = None,
+        live: "KeyboardGame | None" = None,
         first: Page | None = None,
         reveal: bool = False,
     ) -> None:
@@ -72,7 +72,7 @@ class DelibApp(Shell):
         with self.telling_errors():
             self.push_screen(ReplayScreen(self.store, episode, turn, self.reveal))
 
-    def sit(self, live: "LiveGame") -> None:
+    def sit(self, live: "KeyboardGame") -> None:
         from delibtui.tui.play import PlayScreen
 
         self.push_screen(PlayScreen(live))

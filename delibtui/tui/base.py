@@ -23,7 +23,7 @@ from delibtui.store.database import Store
 from delibtui.store.episodes import Episode
 
 if TYPE_CHECKING:
-    from delibtui.people.live import LiveGame
+    from delibtui.people.live import KeyboardGame
     from delibtui.sweep.runner import Runner
 
 POLL_S = 0.4
@@ -67,7 +67,7 @@ class Shell(App[None]):
     def replay(self, episode: Episode, turn: int | None = None) -> None: ...
 
     @abstractmethod
-    def sit(self, live: "LiveGame") -> None: ...
+    def sit(self, live: "KeyboardGame") -> None: ...
 
     @abstractmethod
     def go_back(self) -> None: ...

@@ -28,7 +28,7 @@ from delibtui.episodes.transcript import load_transcript
 from delibtui.errors import EndpointError
 from delibtui.models.exchange import Stopped, Wait
 from delibtui.output.drawing import Block, Said, prose
-from delibtui.people.live import LiveGame
+from delibtui.people.live import KeyboardGame
 from delibtui.people.moves import make_move, open_fields
 from delibtui.store.episodes import find_episode
 from delibtui.tui.base import Confirm, Notice, Page, label, remark
@@ -98,7 +98,7 @@ A bot reads only the facts that you tick, and none of your words. In the list of
 a figure to bluff.
 You see only what your seat may know. When the game ends, everything is revealed."""
 
-    def __init__(self, live: LiveGame) -> None:
+    def __init__(self, live: KeyboardGame) -> None:
         super().__init__()
         self.live = live
         self.turn: Turn | None = None  # set while the game waits for this person
@@ -108,7 +108,7 @@ You see only what your seat may know. When the game ends, everything is revealed
         self.alone: LinesView | None = None  # the pane that has the whole screen
         self._actions: Sequence[Action] = ()
         self._moved: set[tuple[int, str]] = set()  # sent, though perhaps not yet stored
-        self._at_keyboard = live.seat if len(live.people) == 1 else None
+        self._at_keyboard = live.person.id if len(live.people) == 1 else None
         self._talk = Talk(list(live.episode.players))
         self._threads: list[threading.Thread] = []
         self._briefed: set[str] = set()
@@ -133,7 +133,7 @@ You see only what your seat may know. When the game ends, everything is revealed
         yield Footer(compact=True, show_command_palette=False)
 
     def _title(self) -> Text:
-        episode, seat = self.live.episode, self.live.seat
+        episode, seat = self.live.episode, self.live.person.id
         others = {other: player for other, player in episode.players.items() if other != seat}
         company = f" · with {players_label(others)}" if others else ""
         return label(f"{episode.dataset} game {episode.game} · you are {seat}{company}")
@@ -149,8 +149,8 @@ You see only what your seat may know. When the game ends, everything is revealed
         self._start()
 
     def on_unmount(self) -> None:
-        if self.editor:
-            self.live.keep_draft(self.editor.entered())
+        if self.editor and self._at_keyboard:
+            self.live.people[self._at_keyboard].keep_draft(self.editor.entered())
         self.live.stop.set()
 
         def close() -> None:
@@ -162,7 +162,7 @@ You see only what your seat may know. When the game ends, everything is revealed
 
     def _welcome(self) -> None:
         """A seat reads its brief before its first move, whoever has spoken by then."""
-        view = self.live.view
+        view = self.live.person.view
         self.brief.show(prose(f"{view.brief.text}\n\n{view.brief.rules}"), 0)
         is_new = view.seat not in self._briefed and not any(e.kind == MOVE for e in view.events)
         self._briefed.add(view.seat)
@@ -187,7 +187,7 @@ You see only what your seat may know. When the game ends, everything is revealed
             return bool(self.editor and self.editor.claims_lines)
         if action == "tell_all":
             return self.telling.is_possible
-        return action != "worksheet" or self.live.has_worksheet
+        return action != "worksheet" or self.live.person.has_worksheet
 
     def _start(self, turn: Turn | None = None, move: Move | None = None) -> None:
         """Hand in any move, and let the others play until a person must."""
@@ -231,7 +231,7 @@ You see only what your seat may know. When the game ends, everything is revealed
             self._at_keyboard, self.editor = turn.seat, None
             self._welcome()
             self.query_one("#title", Static).update(self._title())
-        aids = self.live.aids
+        aids = self.live.person.aids
         self._actions = aids.actions(turn.ask)
         if self._steers and not self.has_class("-steered"):  # a map needs the tall pane
             table = self.add_class("-steered").query_one("#table")
@@ -240,7 +240,7 @@ You see only what your seat may know. When the game ends, everything is revealed
         schema = open_fields(turn.ask, self._actions)
         if self.editor is None or not self.editor.adopt(schema):
             form = self.query_one("#form")
-            entered = self.editor.entered() if self.editor else self.live.draft
+            entered = self.editor.entered() if self.editor else self.live.person.draft
             self.editor = Editor(schema, aids.hints(), entered)
             await form.remove_children()
             await form.mount(self.editor)
@@ -281,12 +281,12 @@ You see only what your seat may know. When the game ends, everything is revealed
         self.delib.farewell, store = "", self.live.store
         transcript = load_transcript(store, find_episode(store, self.live.episode.id))
         self._close_dialogs()
-        self.app.switch_screen(RevealScreen(transcript, self.live.people))
+        self.app.switch_screen(RevealScreen(transcript, list(self.live.people)))
 
     def redraw(self) -> None:
-        if self._at_keyboard != self.live.seat:
+        if self._at_keyboard != self.live.person.id:
             return
-        view = self.live.view
+        view = self.live.person.view
         blocks, anchor = self._talk.blocks(view.events, None)
         # From the first turn after the seat's own, since several others may have spoken since.
         own = (n for n, b in enumerate(blocks) if isinstance(b, Said) and b.event.seat == view.seat)
@@ -317,9 +317,9 @@ You see only what your seat may know. When the game ends, everything is revealed
     @on(Select.Changed)
     @on(Input.Changed)
     def preview(self) -> None:
-        if self._at_keyboard != self.live.seat:
+        if self._at_keyboard != self.live.person.id:
             return
-        aids, editor = self.live.aids, self.editor
+        aids, editor = self.live.person.aids, self.editor
         draft = editor.legal_so_far() if editor else {}
         blocks: list[Block] = [*aids.board(draft)] or prose(aids.view.brief.text)
         if isinstance(self.focused, Picker) and self.focused.detail:

@@ -4,7 +4,7 @@ from typing import Any
 
 from delibtui.engine.player import Turn
 from delibtui.engine.speech import MESSAGE, SPEECH
-from delibtui.people.live import LiveGame
+from delibtui.people.live import KeyboardGame
 from delibtui.players.ticks import claims_field, in_words, who_reads
 from delibtui.tui.base import Page
 from delibtui.tui.facts import NOTHING_UNTOLD, ClaimsLine, FactsDialog, tick_all_or_none
@@ -16,7 +16,7 @@ REMINDER = "Bots read only ticked facts: ^d, ^f"
 class Telling:
     """It goes by the last turn asked, so that the next move can be prepared meanwhile."""
 
-    def __init__(self, screen: Page, live: LiveGame) -> None:
+    def __init__(self, screen: Page, live: KeyboardGame) -> None:
         self._screen, self._live = screen, live
         self._turn: Turn
         self._editor: Editor | None = None
@@ -25,12 +25,13 @@ class Telling:
     def begin(self, turn: Turn, editor: Editor) -> None:
         self._turn, self._editor = turn, editor
         self.is_possible = bool(editor.claims_lines) or (
-            MESSAGE in editor.members and bool(turn.ask.facts() or self._live.aids.statement())
+            MESSAGE in editor.members
+            and bool(turn.ask.facts() or self._live.person.aids.statement())
         )
 
     @property
     def _now(self) -> Turn:
-        return self._live.up_to_date(self._turn)
+        return self._live.person.up_to_date(self._turn)
 
     @property
     def _lines(self) -> dict[str, ClaimsLine]:
@@ -54,7 +55,7 @@ class Telling:
             line.ticks.fit(self._turn, field, self._entered)
             line.redraw()
             if field == self._field_in_hand():
-                is_unheard = self._live.listening_bots and not line.ticks.facts
+                is_unheard = self._live.person.listening_bots and not line.ticks.facts
                 note = REMINDER if is_unheard else line.ticks.summary
         self._screen.query_one("#move").border_subtitle = note
 
@@ -66,7 +67,7 @@ class Telling:
             self.redraw()
         elif self._editor:
             message = self._editor.members[MESSAGE]
-            words = in_words(self._now, self._entered) or self._live.aids.statement()
+            words = in_words(self._now, self._entered) or self._live.person.aids.statement()
             if words in message.value:
                 self._screen.delib.tell(NOTHING_UNTOLD)
             elif message.control:
@@ -85,5 +86,5 @@ class Telling:
                 self._lines[field].ticks.restore(ticks.draft)
             self.redraw()
 
-        notice = who_reads(self._live.listening_bots)
+        notice = who_reads(self._live.person.listening_bots)
         self._screen.app.push_screen(FactsDialog(ticks, notice), picked)

@@ -10,7 +10,7 @@ from textual.widgets import Footer
 
 from delibtui.engine.panels import Lines, Span
 from delibtui.engine.schema import IllegalMove
-from delibtui.people.live import LiveGame
+from delibtui.people.live import KeyboardGame
 from delibtui.tui.base import Dialog, remark
 from delibtui.tui.form import Editor
 from delibtui.tui.lines import LinesView
@@ -29,9 +29,9 @@ class WorksheetDialog(Dialog[None]):
         Binding("escape", "keep", "Keep and close"),
     ]
 
-    def __init__(self, live: LiveGame) -> None:
+    def __init__(self, live: KeyboardGame) -> None:
         super().__init__()
-        sheet = live.aids.worksheet()
+        sheet = live.person.aids.worksheet()
         assert sheet is not None
         self.live, self.sheet, self._kept = live, sheet, sheet.current
         self.editor = Editor(sheet.schema, {}, sheet.current)
@@ -67,7 +67,7 @@ class WorksheetDialog(Dialog[None]):
         self._warned = False
         if figures != self._kept or not only_if_changed:
             self._kept = figures
-            belief, *tools = await asyncio.to_thread(self.live.work_out, figures)
+            belief, *tools = await asyncio.to_thread(self.live.person.work_out, figures)
             self.results.show([Lines(n.kind.capitalize(), [n.text]) for n in (*tools, belief)], 0)
         return True
 

@@ -107,7 +107,7 @@ def test_a_turns_time_is_its_answered_calls_and_no_wait_or_stop(delib, server):
 
 def test_a_persons_thinking_runs_the_clock(delib, monkeypatch):
     every_7_s = SimpleNamespace(monotonic=count(0, 7).__next__)
-    monkeypatch.setattr("delibtui.people.live.time", every_7_s)
+    monkeypatch.setattr("delibtui.people.seat.time", every_7_s)
     with closing(sit("bargaining", seat="party_0", settings={"time_limit": [5]})) as game:
         game.submit(game.next_turn(), {"action": "end"})
         assert game.advance()

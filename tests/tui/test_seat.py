@@ -57,7 +57,7 @@ async def test_ending_and_leaving_ask_first(delib):
         await until(pilot, "End the talks")
         await pilot.press("n")
         await my_turn(pilot, 1)
-        assert app.screen.live.view.events == []
+        assert app.screen.live.person.view.events == []
         await pilot.press("ctrl+l", "y")
         await until(pilot, "Game over")
 

@@ -1,0 +1,1 @@
+"""The pages that participants see in a browser, and the server for them."""
