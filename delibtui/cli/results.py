@@ -16,7 +16,9 @@ NO_RUNS = "No runs yet. Try: delib run menu -m bot:honest"
 
 
 def stats(
-    runs: Annotated[list[str] | None, Argument(metavar="RUN", help="All by default.")] = None,
+    runs: Annotated[
+        list[str] | None, Argument(metavar="RUN", help="All but previews by default.")
+    ] = None,
     form: Annotated[Literal["table", "json", "csv", "md", "latex"], Option("--format")] = "table",
     metrics: Annotated[
         list[str] | None,
@@ -39,7 +41,7 @@ def stats(
 ) -> None:
     """Each arm's or player's means, with standard errors and 95% intervals."""
     from delibtui.cli.output import print_json, print_tables, say
-    from delibtui.output.arm_tables import LEGEND
+    from delibtui.output.arm_tables import legend_for
     from delibtui.output.crossplay_tables import cross_play_tables
     from delibtui.output.csv_rows import (
         ARM_COLUMNS,
@@ -49,12 +51,12 @@ def stats(
     )
     from delibtui.output.summaries import Summary
     from delibtui.output.tables import write_csv
+    from delibtui.stats.attendance import result_episodes
     from delibtui.store.database import Store
-    from delibtui.store.episodes import list_episodes
 
     names = [name.strip() for given in metrics or () for name in given.split(",")]
     with Store(db, create=False) as store:
-        episodes = list_episodes(store, runs or ())
+        episodes = result_episodes(store, runs or ())
         summary = Summary(store, episodes, names, against, by == "player", pooled, judges or ())
         tables = summary.cross_play() if crossed else []
         if form == "json":
@@ -73,7 +75,7 @@ def stats(
         elif summary.rows:
             print_tables([summary.paper_table()] if form == "latex" else summary.tables(), form)
             if by == "arm" and form != "latex":
-                say(LEGEND, "dim")
+                say(legend_for(summary.arms), "dim")
     if not episodes:
         say("No episodes in these runs yet." if runs else NO_RUNS)
     elif crossed and not tables:

@@ -6,8 +6,9 @@ from delibtui.episodes.arms import arm_labels
 from delibtui.errors import InputError, unknown
 from delibtui.labels.metrics import claim_figures
 from delibtui.output.label_tables import label_tables
-from delibtui.output.notes import provenance_notes, unread_notes, why_absent
+from delibtui.output.notes import provenance_notes, sampled, unread_notes, why_absent
 from delibtui.output.numbers import figure, interval, marked_mean, marks, mean_and_error
+from delibtui.output.participant_tables import answer_tables, attendance_tables, unanswered_notes
 from delibtui.output.references import reference_notes
 from delibtui.output.spending import usage_tables
 from delibtui.output.tables import TextTable
@@ -19,6 +20,10 @@ TALK_COST = ("messages", "comm_words", "overhead_words")
 SIDE_TALK = ("whispers", "moderator_words")
 EFFICIENCY = "efficiency"
 LEGEND = "Mean ± standard error over games. The interval is for the first metric."
+
+
+def legend_for(arms: Sequence[MeasuredArm]) -> str:
+    return LEGEND.replace("games", sampled(arms))
 
 
 def headline_metrics(arm: MeasuredArm) -> Sequence[str]:
@@ -65,10 +70,12 @@ def stats_tables(
         if metrics:
             had = [n for n in metrics if n == EFFICIENCY or any(n in a.metrics for a in group)]
             tables.append(_scores(group, had or metrics[:1], metrics))
+            tables += attendance_tables(group)
             continue
         family = group[0].family
         usual = claim_figures(family)
         tables.append(_scores(group, headline_metrics(group[0]), usual, has_spares=True))
+        tables += [*attendance_tables(group), *answer_tables(group)]
         if in_full:
             tables += _findings(group)
             tables += label_tables(group[0].dataset, group, arm_labels(group)) if labels else []
@@ -130,6 +137,7 @@ def _scores(
         for name in (lead, *others)
         if (value := arm.metrics.get(name)) and value.n < arm.n
     ]
+    notes += unanswered_notes(labels, arms, metrics)
     notes += reference_notes(arms, {n for a in arms for n in a.metrics} if has_spares else metrics)
     columns = ["arm", lead, "95% interval", "n", "games", *["errors"] * failures, *others]
     title = f"{arms[0].dataset} in run {arms[0].run}"

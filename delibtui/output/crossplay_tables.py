@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import inf
 
-from delibtui.output.notes import answerer_notes, unread_notes
+from delibtui.output.notes import answerer_notes, unit_notes, unread_notes
 from delibtui.output.numbers import interval, marked_mean, mean_and_error
 from delibtui.output.tables import TextTable
 from delibtui.stats.crossplay import CrossPlay, Pair
@@ -30,6 +30,7 @@ def _matrix_table(table: CrossPlay) -> TextTable:
     rows = [[a, *(cell((a, b)) for b in table.players)] for a in table.players]
     notes = ["The row's player's own payoff, and in brackets the table's joint score."]
     notes = notes if table.joint else []
+    notes += unit_notes([table.played])
     notes += answerer_notes([table.played]) + unread_notes([table.played], [table.metric])
     title = _title(table, f"{table.metric} by partner")
     return TextTable(title, [corner, *table.players], rows, notes=notes)

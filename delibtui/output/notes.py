@@ -38,6 +38,26 @@ def too_few_games(shown: Sequence[Comparison], among: Sequence[Comparison], metr
     )
 
 
+def plural(unit: str) -> str:
+    return "people" if unit == "person" else f"{unit}s"
+
+
+def sampled(arms: Sequence[MeasuredArm]) -> str:
+    """What the standard errors of these arms are over."""
+    kinds = (plural(arm.unit) if arm.unit else "games" for arm in arms if arm.done)
+    return " or ".join(dict.fromkeys(kinds)) or "games"
+
+
+def unit_notes(arms: Sequence[MeasuredArm]) -> list[str]:
+    if not (units := " or ".join(dict.fromkeys(arm.unit for arm in arms if arm.unit))):
+        return []
+    where = "The" if all(arm.unit or not arm.done for arm in arms) else "Where people played, the"
+    return [
+        f"{where} unit is the {units}, whose games count as one sample. The results speak for "
+        "these games, with other people like these."
+    ]
+
+
 def answerer_notes(arms: Sequence[MeasuredArm]) -> list[str]:
     found = (pair for arm in arms for pair in arm.other_models.items())
     notes = [f"{player} was answered by {' and '.join(names)}." for player, names in found]
@@ -51,7 +71,7 @@ def answerer_notes(arms: Sequence[MeasuredArm]) -> list[str]:
 def provenance_notes(labels: Sequence[str], arms: Sequence[MeasuredArm]) -> list[str]:
     """Who answered, in which reply mode, and what counts once."""
     labelled = list(zip(labels, arms, strict=True))
-    notes = answerer_notes(arms)
+    notes = unit_notes(arms) + answerer_notes(arms)
     if len({mode for arm in arms for mode in arm.by_reply_mode}) > 1:
         modes: dict[str, dict[str, None]] = {}
         for label, arm in labelled:

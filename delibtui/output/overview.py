@@ -8,8 +8,9 @@ from typing import Any
 
 from delibtui.episodes.arms import arm_labels, condition_label, players_label
 from delibtui.output.arm_tables import EFFICIENCY, headline_metrics, metric_cell
-from delibtui.output.notes import provenance_notes, too_few_games, unread_notes
+from delibtui.output.notes import provenance_notes, sampled, too_few_games, unread_notes
 from delibtui.output.numbers import signed
+from delibtui.output.participant_tables import attendance_notes, unanswered_notes
 from delibtui.output.references import reference_notes
 from delibtui.output.tables import TextTable
 from delibtui.stats.arms import MeasuredArm, labelled_warnings, table_conditions
@@ -48,7 +49,10 @@ def main_table(
     names = metrics or dict.fromkeys(headline_metrics(arm)[0] for arm in arms)
     short = dict.fromkeys(filter(None, (too_few_games(shown, compared, name) for name in names)))
     legend = [STAR] * bool(shown) + list(short)
-    notes = ["Mean ± standard error over games.", *provenance_notes(arm_labels(arms), arms)]
+    notes = [
+        f"Mean ± standard error over {sampled(arms)}.",
+        *provenance_notes(arm_labels(arms), arms),
+    ]
     notes += unread_notes(arms, metrics) + reference_notes(arms, names)
     headings = ["task", "players", *(column or "mean" for column in columns)]
     return TextTable("Players by conditions", headings, body, 2, notes, legend=legend)
@@ -81,7 +85,8 @@ def paper_table(
     table = main_table(arms, metrics, compared)
     games = sorted({arm.games for arm in arms})
     counted = f"{games[0]} to {games[-1]}" if len(games) > 1 else str(games[0])
-    notes = [*table.notes, f"Games in a cell: {counted}."]
+    notes = [*table.notes, f"Games in a cell: {counted}.", *attendance_notes(arms)]
+    notes += unanswered_notes(arm_labels(arms), arms, metrics)
     notes += [f"Warning: {warning}" for warning in dict.fromkeys(labelled_warnings(arms))]
     return replace(table, notes=notes)
 

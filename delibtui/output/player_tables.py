@@ -8,6 +8,7 @@ from delibtui.output.arm_tables import by_reply_mode
 from delibtui.output.label_tables import label_tables
 from delibtui.output.notes import listed, provenance_notes, too_few, unread_notes
 from delibtui.output.numbers import figure, interval, marked_mean, mean_and_error
+from delibtui.output.participant_tables import unanswered_notes
 from delibtui.output.references import reference_notes
 from delibtui.output.tables import TextTable
 from delibtui.stats.by_player import AGREEMENT, PAYOFF, Standing
@@ -55,6 +56,7 @@ def standings_tables(
         headings = others if metrics else [USUAL_COLUMNS[name] for name in others]
         warnings = dict.fromkeys(f"Warning: {w}" for row in table for w in row.warnings)
         notes = [*warnings, *provenance_notes(names, table), *_verdicts(table)]
+        notes += unanswered_notes(names, table, metrics)
         sat_in = [arm for row in table for arm in row.sat_in]
         notes += unread_notes(sat_in, metrics) + reference_notes(sat_in, metrics or [PAYOFF])
         met = any(len(set(e.contestants.values())) > 1 for row in table for e in row.done)

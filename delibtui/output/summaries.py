@@ -12,12 +12,15 @@ from delibtui.output.arm_tables import headline_metrics, require_metrics, stats_
 from delibtui.output.comparison_tables import comparison_tables
 from delibtui.output.crossplay_tables import cross_play_tables
 from delibtui.output.overview import paper_table
+from delibtui.output.participant_tables import participant_metrics
 from delibtui.output.player_tables import standings_tables
 from delibtui.output.tables import TextTable
-from delibtui.stats.arms import MeasuredArm, interests_conflict, measured_arms, pool_people
+from delibtui.stats.arms import MeasuredArm, interests_conflict, measured_arms
+from delibtui.stats.attendance import with_own_payoff
 from delibtui.stats.by_player import PAYOFF, Standing, standings
 from delibtui.stats.comparison import Comparison, compare_arms
 from delibtui.stats.crossplay import CrossPlay, cross_play
+from delibtui.stats.people import pool_people
 from delibtui.stats.versions import with_versions_named
 from delibtui.store.database import Store
 from delibtui.store.episodes import Episode
@@ -35,8 +38,15 @@ class Summary:
 
     def __post_init__(self) -> None:
         self.labels = Labels(self.store, self.episodes, self.judges)
-        self.episodes = with_versions_named(list(map(self.labels.added_to, self.episodes)))
-        self.metrics = self.labels.spelt_out(self.metrics)
+        measured = (with_own_payoff(self.labels.added_to(episode)) for episode in self.episodes)
+        self.episodes = with_versions_named(list(measured))
+        self.metrics = [
+            n for name in self.labels.spelt_out(self.metrics) for n in self._meant(name)
+        ]
+
+    def _meant(self, metric: str) -> list[str]:
+        """`survey` stands for all its metrics, and a plain choice for its options."""
+        return [n for n in participant_metrics(self.arms) if n.startswith(f"{metric}.")] or [metric]
 
     @cached_property
     def arms(self) -> list[MeasuredArm]:
@@ -79,8 +89,9 @@ class Summary:
 
     def _tables(self, in_full: bool) -> list[TextTable]:
         require_metrics(self.metrics, self.rows)
-        chosen = self.metrics or [PAYOFF if self.by_player else "score"]
-        tables = comparison_tables(self.comparisons(chosen), self.against or "", chosen)
+        lead = PAYOFF if self.by_player else "score"
+        compared = self.comparisons(self.metrics or [lead, *participant_metrics(self.rows)])
+        tables = comparison_tables(compared, self.against or "", self.metrics, lead)
         if self.by_player:
             return [*tables, *standings_tables(self.standings, self.metrics)]
         if not self.metrics:

@@ -3,14 +3,14 @@
 import json
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from statistics import fmean
 from typing import Any
 
 from delibtui.engine.claims import CLAIMS
 from delibtui.engine.parts import Reference
-from delibtui.engine.player_names import HUMAN, is_human
+from delibtui.engine.player_names import is_human
 from delibtui.engine.rules import AnyFamily, diagnoses_of
 from delibtui.engine.settings import PER_MODEL
 from delibtui.engine.testimony import UNREAD_TALK
@@ -20,10 +20,12 @@ from delibtui.families import stored_family
 from delibtui.labels.judged import labelled_by
 from delibtui.labels.label_sets import LabelSet
 from delibtui.labels.metrics import claim_figures, sets_of
-from delibtui.stats.bounds import Bounds, declared_bounds
+from delibtui.stats.attendance import Attendance, Register
+from delibtui.stats.bounds import PARTICIPANT_PAYOFF, Bounds, declared_bounds
 from delibtui.stats.copies import copy_keys, find_copies, linked
 from delibtui.stats.estimates import Estimate, Samples, estimate
 from delibtui.stats.grouping import grouped
+from delibtui.stats.people import people_in, samples_people, unit_of
 from delibtui.store.answerers import answerers_in
 from delibtui.store.database import Store
 from delibtui.store.episodes import Episode, plays_of
@@ -43,6 +45,8 @@ class MeasuredArm(Arm):
     other_bills: Mapping[tuple[str, str], Bill] = field(default_factory=dict)
     fitted: AnyFamily | None = None  # its family, with what its games add
     references: Sequence[Reference] = ()  # published figures that hold for all its games
+    register: Register = field(default_factory=Register)
+    attrition: str | None = None  # a warning, if it lost more groups than another arm of its study
 
     @property
     def rules(self) -> AnyFamily:
@@ -61,15 +65,43 @@ class MeasuredArm(Arm):
         return len({episode.game_hash for episode in self.done})
 
     @cached_property
+    def unit(self) -> str | None:
+        """What it is a sample of, if that is people and not games."""
+        return unit_of(self.done) if samples_people(self.done) else None
+
+    @cached_property
+    def attendance(self) -> Attendance | None:
+        return self.register.attendance(self.episodes)
+
+    @cached_property
+    def survey_ranges(self) -> dict[str, Bounds]:
+        return self.register.ranges(self.episodes)
+
+    @property
+    def participant_metrics(self) -> list[str]:
+        return [name for name in (PARTICIPANT_PAYOFF, *self.survey_ranges) if name in self.metrics]
+
+    @cached_property
     def samples(self) -> list[list[list[Episode]]]:
         """The independent observations, each as the games that it stands for.
 
         A game's repeats are not independent, so it counts once. With only one game, as in forks,
-        its repeats are the sample, and speak for that game alone.
+        its repeats are the sample, and speak for that game alone. Where people are the sample,
+        all the games of one group count once.
         """
-        unit = self.repeat_of if self.games == 1 else lambda episode: None
-        found = list(grouped(self.done, lambda e: (e.game, e.game_hash, unit(e))).values())
-        keys = [{u[0].game_hash} if self.games > 1 else copy_keys(u, self.copies) for u in found]
+
+        def draw(episode: Episode) -> Hashable:
+            if self.unit and (people := people_in(episode)):
+                return frozenset(people)
+            return self.repeat_of(episode) if self.games == 1 else None
+
+        def ties(episodes: Sequence[Episode]) -> set[str]:
+            if self.unit and (people := people_in(episodes[0])):
+                return people
+            return {episodes[0].game_hash} if self.games > 1 else copy_keys(episodes, self.copies)
+
+        found = list(grouped(self.done, lambda e: (e.game, e.game_hash, draw(e))).values())
+        keys = list(map(ties, found))
         return [[found[index] for index in group] for group in linked(keys)]
 
     def repeat_of(self, episode: Episode) -> Hashable:
@@ -78,7 +110,10 @@ class MeasuredArm(Arm):
     @cached_property
     def counted(self) -> list[Episode]:
         """Its finished episodes, less copies."""
-        return self.done if self.games > 1 else [e for sample in self.samples for e in sample[0]]
+        if self.games > 1:
+            return self.done
+        kept = (s if people_in(s[0][0]) else s[:1] for s in self.samples)
+        return [episode for sample in kept for repeat in sample for episode in repeat]
 
     @property
     def n(self) -> int:
@@ -152,6 +187,8 @@ class MeasuredArm(Arm):
         return metric in self.rules.diagnostics.rates or metric in self.diagnoses
 
     def bounds(self, metric: str) -> Bounds:
+        if metric in self.survey_ranges:
+            return self.survey_ranges[metric]
         metric = self._plain(metric)
         rubric, dot, _ = metric.partition(".")
         if dot and rubric in self.label_sets:
@@ -190,10 +227,13 @@ class MeasuredArm(Arm):
                 means.append(games[0] if len(games) == 1 else fmean(games))
                 weights.append(len(games))
         samples = Samples(means, weights if max(weights) > 1 else None)
+        count = len(means) if self.games > 1 else 1
+        if self.unit:
+            count = len({e.game_hash for e in self.done if metric in e.metrics})
         return replace(
             estimate(samples, self.bounds(metric), self.is_rate(metric)),
             n=episodes,
-            games=len(means) if self.games > 1 else 1,
+            games=count,
             missing=len(self.episodes) - len(self.done),
             mixes_reply_modes=len(self.by_reply_mode) > 1,
         )
@@ -212,7 +252,7 @@ class MeasuredArm(Arm):
     def warnings(self) -> list[str]:
         """Reasons to doubt that its means describe the players' skill."""
         turns = sum(episode.turns_taken or 0 for episode in self.done)
-        found = [forfeit_warning(self.summed("forfeits"), turns)]
+        found = [forfeit_warning(self.summed("forfeits"), turns), self.attrition]
         for rubric, judged in self.label_sets.items():
             if missing := self.summed(f"{rubric}.{UNLABELLED}"):
                 cost = "which are in no mean"
@@ -250,6 +290,7 @@ class MeasuredArm(Arm):
             "games": self.games,
             "errors": self.count("error"),
             "unfinished": self.count("unfinished"),
+            **self.people_json(),
             "warnings": self.warnings,
             "answered_by": self.other_models,
             "metrics": self._metrics_json(),
@@ -266,6 +307,10 @@ class MeasuredArm(Arm):
                 for (purpose, player), bill in self.other_bills.items()
             ],
         }
+
+    def people_json(self) -> dict[str, Any]:
+        sample = {"unit": self.unit, "units": len(self.samples)} if self.unit else {}
+        return sample | (asdict(self.attendance) if self.attendance else {})
 
     def _metrics_json(self) -> dict[str, Any]:
         return {
@@ -285,12 +330,32 @@ def labelled_warnings(arms: Sequence[MeasuredArm]) -> list[str]:
 def measured_arms(store: Store, episodes: Iterable[Episode]) -> list[MeasuredArm]:
     """Arms whose figures will be shown, for which copies must be known."""
     arms = [MeasuredArm.of(arm) for arm in group_arms(episodes)]
-    copies = find_copies(store, (e for arm in arms if arm.games == 1 for e in arm.done))
+    # Against people, a player's repeats of a game are a sample too.
+    met = {episode.game_hash for arm in arms if arm.unit for episode in arm.done}
+    repeated = (e for arm in arms for e in arm.done if arm.games == 1 or e.game_hash in met)
+    copies, register = find_copies(store, repeated), Register.read(store, (a.run for a in arms))
     for arm in arms:
         arm.copies, arm.fitted = copies, family_of(store, arm.episodes[0])
-        arm.references = references_for(store, arm.done)
+        arm.references, arm.register = references_for(store, arm.done), register
     _add_other_bills(store, arms)
+    for study in grouped(arms, lambda arm: (arm.run, arm.dataset)).values():
+        _add_attrition(study)
     return arms
+
+
+def _add_attrition(arms: Sequence[MeasuredArm]) -> None:
+    served = [(arm, arm.attendance) for arm in arms if arm.attendance]
+    labels = arm_labels([arm for arm, _ in served])
+    for arm, own in served:
+        label, (_, least) = min(
+            zip(labels, served, strict=True), key=lambda a: a[1][1].broken_share
+        )
+        if own.loses_more_than(least):
+            arm.attrition = (
+                f"{own.broken_groups} of its {own.groups} {unit_of(arm.episodes)}s broke off, "
+                f"against {least.broken_groups} of {least.groups} in {label}. Those who stayed may "
+                "be other kinds of people in each, which would bias a comparison."
+            )
 
 
 def _add_other_bills(store: Store, arms: Sequence[MeasuredArm]) -> None:
@@ -311,15 +376,6 @@ def _awaiting_replay(store: Store, episode_id: str) -> Episode | None:
     """A play that -o set aside, if the new one has not begun."""
     plays = plays_of(store, episode_id)
     return plays[0] if all(play.status == "replaced" for play in plays) else None
-
-
-def pool_people(episodes: Iterable[Episode]) -> list[Episode]:
-    """With every person called `human`, so that they share arms."""
-
-    def unnamed(players: Mapping[str, str]) -> dict[str, str]:
-        return {seat: HUMAN if is_human(name) else name for seat, name in players.items()}
-
-    return [replace(e, players=unnamed(e.players), lineup=unnamed(e.lineup)) for e in episodes]
 
 
 def peoples_games(arms: Iterable[MeasuredArm]) -> dict[str, list[Episode]]:

@@ -13,6 +13,7 @@ Bounds = tuple[float, float]
 UNBOUNDED: Bounds = (-math.inf, math.inf)
 SHARE: Bounds = (0.0, 1.0)
 NOISE = 1e-9
+PARTICIPANT_PAYOFF = "participant_payoff"
 
 
 def declared_bounds(family: AnyFamily, metric: str) -> Bounds:
@@ -20,7 +21,7 @@ def declared_bounds(family: AnyFamily, metric: str) -> Bounds:
     ranges = family.diagnostics.ranges
     if metric in (*family.diagnostics.rates, *diagnoses_of(family), UNREAD_TALK):
         return SHARE
-    metric = "payoff" if metric == "partner_payoff" else metric
+    metric = "payoff" if metric in ("partner_payoff", PARTICIPANT_PAYOFF) else metric
     # `utility_*` also covers `utility`, which is that metric for one player.
     patterns = [p for p in ranges if p.endswith("*") and f"{metric}_".startswith(p[:-1])]
     if metric in ranges or patterns:

@@ -17,6 +17,8 @@ from delibtui.stats.arms import (
     labelled_warnings,
     shared_condition,
 )
+from delibtui.stats.attendance import SURVEY
+from delibtui.stats.people import people_in
 from delibtui.stats.ranking import Lead, Ranking
 from delibtui.store.database import Store
 from delibtui.store.episodes import Episode
@@ -40,7 +42,7 @@ class Standing(MeasuredArm):
     """One player under one condition. Its episodes carry the metrics of its own seats."""
 
     player: str = ""
-    people: int = 0  # how many names it pools
+    people: int = 0  # how many it pools
     sat_in: list[MeasuredArm] = field(default_factory=list)
     # By episode, its metrics for each seat, where it had several and others may have had one.
     by_seat: dict[str, dict[str, Episode]] = field(default_factory=dict)
@@ -101,6 +103,7 @@ class Standing(MeasuredArm):
         return {
             "player": self.player,
             **{key: arm[key] for key in (*kept, "warnings", "answered_by", "reply_modes")},
+            **self.people_json(),
             "people": self.people or None,
             "seats": Counter(seat for episode in self.done for seat in self.seats_in(episode)),
             "tied_with": self.tied_with,
@@ -135,12 +138,14 @@ def _ranked(group: Sequence[MeasuredArm], counts: Counts) -> list[Standing]:
             condition,
             copies=first.copies,
             fitted=first.fitted,
+            register=first.register,
             player=name,
         )
         for name in (*names, *[HUMAN] * (len(people) > 1))
     }
     if len(people) > 1:
-        rows[HUMAN].people = len(people)
+        named = {name for arm in group for e in arm.episodes for name in people_in(e)}
+        rows[HUMAN].people = max(len(named), len(people))
     mixed = any(len(set(arm.players.values())) > 1 for arm in group)
     for arm in group:
         for episode in arm.episodes:
@@ -171,7 +176,8 @@ def _own_metrics(episode: Episode, seats: Sequence[str], counts: Counts) -> Metr
     shared: Metrics = {}
     by_seat: dict[str, dict[str, float]] = {}
     for name, value in metrics.items():
-        if seat := max((s for s in table if name.endswith(f"_{s}")), key=len, default=None):
+        seat = max((s for s in table if name.endswith(f"_{s}")), key=len, default=None)
+        if seat and not name.startswith(SURVEY):
             by_seat.setdefault(name.removesuffix(f"_{seat}"), {})[seat] = value
         else:
             shared[name] = value

@@ -1,4 +1,4 @@
-"""Each arm against a baseline, paired by game."""
+"""Each arm against a baseline, on the games that both played."""
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -14,7 +14,7 @@ from delibtui.episodes.arms import arm_labels, players_label, setting_label
 from delibtui.errors import InputError, InputWarning, unknown
 from delibtui.files import read_prompt
 from delibtui.stats.arms import MeasuredArm
-from delibtui.stats.differences import Difference, Pairs, corrected, paired_difference
+from delibtui.stats.differences import Difference, Evidence, corrected, difference_of
 from delibtui.stats.pairing import shared_by
 
 MODEL_ONLY = (*PER_MODEL, "scaffold", "prompt")  # these mean nothing to a person
@@ -27,6 +27,8 @@ class Comparison:
     unpaired: int  # finished episodes, on either side, with no partner
     by_repeat: bool
     metrics: dict[str, Difference]
+    unit: str | None = None  # where people are the sample, and not games
+    against_people: bool = False
 
     @property
     def errors(self) -> int:
@@ -35,7 +37,7 @@ class Comparison:
     @property
     def differences(self) -> list[str]:
         """Where people are the baseline, the conditions may differ. This says how."""
-        if not any(map(is_human, self.baseline.players.values())):
+        if not self.against_people:
             return []
         theirs = self.baseline.condition
         return [
@@ -43,6 +45,13 @@ class Comparison:
             for key, value in self.arm.condition.items()
             if value != theirs.get(key) and key.partition(".")[0] not in MODEL_ONLY
         ]
+
+    @property
+    def is_between_studies(self) -> bool:
+        """People are put in arms at random only within one run."""
+        both = self.arm.attendance and self.baseline.attendance
+        ours, theirs = ({e.run for e in arm.done} for arm in (self.arm, self.baseline))
+        return bool(both) and ours != theirs
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -52,6 +61,9 @@ class Comparison:
             "differences": self.differences,
             "unpaired": self.unpaired,
             "errors": self.errors,
+            **(
+                {"unit": self.unit, "between_studies": self.is_between_studies} if self.unit else {}
+            ),
             "metrics": {name: vars(value).copy() for name, value in self.metrics.items()},
         }
 
@@ -65,16 +77,19 @@ def compare_arms(
     choose = _baseline_chooser([arm for arm in arms if not arm.branch], against.strip())
     baselines = [(arm, choose(arm)) for arm in arms if not arm.branch]
     comparisons = []
-    families: dict[str, list[tuple[Comparison, Pairs]]] = {}
+    families: dict[str, list[tuple[Comparison, Evidence]]] = {}
     for arm, base in baselines:
         if base and base is not arm:
             shared = shared_by(arm, base)
             unpaired = len(arm.done) + len(base.done) - sum(map(len, shared.episodes()))
-            comparisons.append(Comparison(arm, base, unpaired, shared.by_repeat, {}))
+            people = is_human(against.strip())
+            comparisons.append(
+                Comparison(arm, base, unpaired, shared.by_repeat, {}, shared.unit, people)
+            )
             for name in metrics or arm.metrics:
                 is_known = name in arm.metrics and name in base.metrics
-                if is_known and (pairs := shared.pairs(name, arm.bounds(name))):
-                    comparisons[-1].metrics[name] = paired_difference(pairs)
+                if is_known and (pairs := shared.evidence(name, arm.bounds(name))):
+                    comparisons[-1].metrics[name] = difference_of(pairs)
                     families.setdefault(name, []).append((comparisons[-1], pairs))
     used = {id(arm) for c in comparisons for arm in (c.arm, c.baseline)}
     if left := [arm for arm in arms if id(arm) not in used]:

@@ -16,6 +16,7 @@ from delibtui.stats.copies import copy_keys, linked
 from delibtui.stats.differences import reach_of_gaps
 from delibtui.stats.estimates import Estimate, Samples, interval_of
 from delibtui.stats.grouping import grouped
+from delibtui.stats.people import people_in, samples_people
 from delibtui.store.episodes import Episode
 from delibtui.store.model_names import one_model_for_two
 
@@ -47,6 +48,7 @@ class CrossPlay:
             "condition": self.condition,
             "seats": list(self.seats),
             "metric": self.metric,
+            **({"unit": self.played.unit} if self.played.unit else {}),
             **labelled_by(self.played.done),
             "matrix": cells,
             "contributions": {p: c and asdict(c) for p, c in self.contributions.items()},
@@ -159,11 +161,13 @@ def contributions(
 
     A contribution is a player's effect less the average player's in the same seat, over the seats
     it took. Where `metric` names one for each seat, each is fitted, and a seat's effect is read
-    from its own. The interval is a jackknife over games. None where the lineups cannot tell.
+    from its own. The interval is a jackknife over games, or over groups where people share one
+    name. None where the lineups cannot tell.
     """
     import numpy as np
 
-    one_game = len({episode.game_hash for episode in episodes}) == 1
+    by_group = samples_people([episode for episode in episodes if episode.participants])
+    one_game = not by_group and len({episode.game_hash for episode in episodes}) == 1
     terms = sorted({term for episode in episodes for term in episode.contestants.items()})
     name_of = [metric if isinstance(metric, str) else metric[seat] for seat, _ in terms]
     names = list(dict.fromkeys(name_of))
@@ -174,21 +178,35 @@ def contributions(
         rows: dict[frozenset[tuple[str, str]], list[list[float]]] = {}
         for e in block:
             rows.setdefault(_lineup(e), []).append([e.metrics[name] for name in names])
+        if not rows:
+            return 0
         x = np.array([[term in lineup for term in terms] for lineup in rows], float)
         x -= x.mean(axis=0)  # takes out the game's own difficulty
         return x.T @ np.hstack([x, [np.mean(values, axis=0) for values in rows.values()]])
 
-    samples = linked([copy_keys(g, copies) if one_game else {g[0].game_hash} for g in games])
-    sums = [np.sum([normal_equations(games[i]) for i in sample], axis=0) for sample in samples]
-    grams, moments = [s[:, : len(terms)] for s in sums], [s[:, len(terms) :] for s in sums]
-    scores = [e.metrics[name] for e in episodes for name in names]
-    if not grams:
+    def owed_to(group: Sequence[tuple[int, Episode]]) -> Any:
+        own = {episode.id for _, episode in group}
+        return sum(
+            wholes[game] - normal_equations([e for e in games[game] if e.id not in own])
+            for game in {game for game, _ in group}
+        )
+
+    if not games:
         return dict.fromkeys(players)
-    gram, moment, count = np.sum(grams, axis=0), np.sum(moments, axis=0), len(grams)
-    # The fit to everything, then the fit without each game in turn.
-    all_grams = np.stack([gram, *(gram - g for g in grams)])
+    wholes = list(map(normal_equations, games))
+    if by_group:
+        played_in = [(game, e) for game, block in enumerate(games) for e in block]
+        groups = linked([people_in(e) or {copies.get(e.id, e.id)} for _, e in played_in])
+        sums = [owed_to([played_in[i] for i in group]) for group in groups]
+    else:
+        samples = linked([copy_keys(g, copies) if one_game else {g[0].game_hash} for g in games])
+        sums = [np.sum([wholes[i] for i in sample], axis=0) for sample in samples]
+    total, count = np.sum(wholes if by_group else sums, axis=0), len(sums)
+    scores = [e.metrics[name] for e in episodes for name in names]
+    # The fit to everything, then the fit without each sample in turn.
+    all_grams, moments = np.split(np.stack([total, *(total - s for s in sums)]), [len(terms)], 2)
     inverses = np.linalg.pinv(all_grams, 1e-10, hermitian=True)
-    fits = inverses @ np.stack([moment, *(moment - m for m in moments)])
+    fits = inverses @ moments
     read_from = np.array([[own == name for name in names] for own in name_of])
 
     found: dict[str, Estimate | None] = {}
@@ -204,7 +222,7 @@ def contributions(
         elif count < 2 or not identified.all():
             found[player] = Estimate(mean, None, None, None, n, own_games)
         else:
-            # What each game says of it, in the jackknife's sense.
+            # What each sample says of it, in the jackknife's sense.
             each = Samples(
                 np.round(mean + (count - 1) * (values[1:].mean() - values[1:]), 11).tolist()
             )

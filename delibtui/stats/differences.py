@@ -1,4 +1,4 @@
-"""A paired difference, with its interval and its tests, alone and among others."""
+"""A difference between two arms, with its interval and its tests, alone and among others."""
 
 import math
 from bisect import bisect_left
@@ -7,8 +7,15 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from delibtui.stats.bounds import UNBOUNDED, Bounds, within_reach
+from delibtui.stats.clustered import Clusters
 from delibtui.stats.estimates import LEVEL, Samples, interval_of, lumpiness
-from delibtui.stats.power import detectable_rate, detectable_shift, fewest_pairs, least_p
+from delibtui.stats.power import (
+    detectable_errors,
+    detectable_rate,
+    detectable_shift,
+    fewest_pairs,
+    least_p,
+)
 
 BESIDE_ZERO = 0.001  # how an end is given that leaves out 0 and nothing more
 NEAR_CEILING = 0.75  # of the range
@@ -61,6 +68,41 @@ class Difference:
     @property
     def is_significant(self) -> bool:
         return self.p_holm is not None and self.p_holm < LEVEL
+
+
+@dataclass(frozen=True)
+class GroupDifference(Difference):
+    """Where people are the sample. `pairs` counts the shared games, and `p` is a t test's."""
+
+    units: int = 0
+    baseline_units: int = 0
+    df: float | None = None
+
+
+Evidence = Pairs | Clusters
+
+
+def difference_of(evidence: Evidence) -> Difference:
+    if isinstance(evidence, Pairs):
+        return paired_difference(evidence)
+    from scipy.special import stdtr, stdtrit
+
+    (mean, se, degrees), (ours, theirs) = evidence.fit, evidence.groups
+    found = GroupDifference(mean, se, None, None, len(evidence), units=ours, baseline_units=theirs)
+    if not se:
+        return replace(found, p=None if se is None else 1.0)
+    reach = se * float(stdtrit(degrees, 1 - LEVEL / 2))
+    span = max(evidence.bounds[1], *evidence.values) - min(evidence.bounds[0], *evidence.values)
+    low, high = max(mean - reach, -span), min(mean + reach, span)
+    p = 2 * float(stdtr(degrees, -abs(mean) / se))
+    return replace(found, low=low, high=high, p=p, df=degrees)
+
+
+def gap_and_p(evidence: Evidence) -> tuple[float, float | None]:
+    """Quicker than the whole difference."""
+    if isinstance(evidence, Pairs):
+        return evidence.gaps.mean, tested(evidence)[0] if len(evidence) > 1 else None
+    return evidence.fit.difference, difference_of(evidence).p
 
 
 @lru_cache(256)  # most metrics of two arms have the values of another metric
@@ -133,12 +175,12 @@ def reach_of_gaps(
     )
 
 
-def corrected(family: Sequence[tuple[Difference, Pairs]]) -> list[Difference]:
+def corrected(family: Sequence[tuple[Difference, Evidence]]) -> list[Difference]:
     """With all that depends on how many comparisons are made at once."""
     found = [difference for difference, _ in family]
     level = LEVEL / max(sum(d.p is not None for d in found), 1)
     adjusted = (holm([getattr(d, test) for d in found]) for test in ("p", "p_t", "p_wilcoxon"))
-    needs = games_needed([d.pairs for d in found])
+    needs = games_needed([evidence for _, evidence in family])
     return [
         replace(
             d,
@@ -152,8 +194,12 @@ def corrected(family: Sequence[tuple[Difference, Pairs]]) -> list[Difference]:
     ]
 
 
-def _detectable(found: Difference, pairs: Pairs, level: float) -> float | None:
+def _detectable(found: Difference, pairs: Evidence, level: float) -> float | None:
     """At the level that one real difference faces among comparisons that have none."""
+    if isinstance(pairs, Clusters):
+        if not found.se or not (errors := detectable_errors(pairs.fit.degrees, level)):
+            return None
+        return errors * found.se if errors * found.se <= pairs.bounds[1] - pairs.bounds[0] else None
     gaps = pairs.gaps
     size = round(gaps.size)
     if pairs.yes_no_repeats == 1:
@@ -195,8 +241,11 @@ def holm(p_values: Sequence[float | None]) -> list[float | None]:
     return adjusted
 
 
-def games_needed(pairs: Sequence[int]) -> list[int | None]:
+def games_needed(family: Sequence[Evidence]) -> list[int | None]:
     """For each comparison that no outcome could make significant, the fewest pairs that could."""
-    at_best = holm([least_p(count) if count > 1 else None for count in pairs])
-    fewest = fewest_pairs(LEVEL / max(len(pairs), 1))
+    # A t test has no least p, and what it lacks is people.
+    at_best = holm(
+        [0 if isinstance(e, Clusters) else least_p(len(e)) if len(e) > 1 else None for e in family]
+    )
+    fewest = fewest_pairs(LEVEL / max(len(family), 1))
     return [None if p is not None and p < LEVEL else fewest for p in at_best]

@@ -1,14 +1,16 @@
 """What two arms played in common. Every comparison rests on that and nothing else."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
 from delibtui.stats.arms import WHOLE_TABLE, MeasuredArm
 from delibtui.stats.bounds import Bounds
+from delibtui.stats.clustered import Clusters, Slot
 from delibtui.stats.copies import copy_keys, linked
-from delibtui.stats.differences import Pairs
+from delibtui.stats.differences import Evidence, Pairs
 from delibtui.stats.grouping import grouped
+from delibtui.stats.people import people_in, unit_of
 from delibtui.store.episodes import Episode
 from delibtui.store.model_names import one_model_for_two
 
@@ -20,12 +22,13 @@ Game = list[Sides]  # one for each place at its table that both arms took
 class Shared:
     samples: list[list[Game]]  # each independent of the others, with the games that it stands for
     by_repeat: bool
+    unit: str | None = None  # where people are the sample, and not games
 
     def episodes(self) -> tuple[set[str], set[str]]:
         places = [sides for sample in self.samples for game in sample for sides in game]
         return {e.id for a, _ in places for e in a}, {e.id for _, b in places for e in b}
 
-    def pairs(self, metric: str, bounds: Bounds) -> Pairs:
+    def evidence(self, metric: str, bounds: Bounds) -> Evidence:
         means, weights, values = [], [], []
         for sample in self.samples:
             games = []
@@ -45,8 +48,34 @@ class Shared:
         )
 
 
+@dataclass(frozen=True, kw_only=True)
+class SharedByGroups(Shared):
+    """Its samples are games, but what is independent is a group's play of them."""
+
+    group_of: Mapping[str, int]  # by episode
+    both_people: bool
+    constant: tuple[bool, bool]
+
+    def evidence(self, metric: str, bounds: Bounds) -> Evidence:
+        values: dict[Slot, list[float]] = {}
+        games = set()
+        places = (sides for sample in self.samples for game in sample for sides in game)
+        for cell, sides in enumerate(places):
+            measured = [[e for e in side if metric in e.metrics] for side in sides]
+            for side, episodes in enumerate(measured if all(measured) else ()):
+                for e in episodes:
+                    games.add(e.game_hash)
+                    slot = Slot(self.group_of[e.id], cell, side)
+                    values.setdefault(slot, []).append(e.metrics[metric])
+        means = tuple(map(_mean, values.values()))
+        return Clusters(tuple(values), means, len(games), bounds, self.both_people, self.constant)
+
+
 def shared_by(arm: MeasuredArm, other: MeasuredArm) -> Shared:
-    """A game pairs only with the very same game. If there is just one, its repeats are paired."""
+    """A game pairs only with the very same game. If there is just one, its repeats are paired.
+
+    People are not paired: all who played a game are set against all who played it in the other arm.
+    """
     by_repeat = arm.games == other.games == 1
     # Runs stop at this, but two runs, or one from an earlier release, can still hold it.
     if one_model_for_two([*arm.own_answerers, *other.own_answerers]):
@@ -57,8 +86,13 @@ def shared_by(arm: MeasuredArm, other: MeasuredArm) -> Shared:
         same = [place for place in ours[key] if place in theirs[key]]
         # Two tables of one player each are compared only for want of a swap in one seat.
         for place in [place for place in same if place != WHOLE_TABLE] or same:
-            a, b = ours[key][place], theirs[key][place]
-            for repeat, sides in _by_repeat(a, b) if by_repeat else [(None, (a, b))]:
+            games.setdefault(key, []).append((ours[key][place], theirs[key][place]))
+    if (arm.unit or other.unit) and (shared := _by_groups(list(games.values()), arm, other)):
+        return shared
+    if by_repeat:
+        whole, games = games, {}
+        for key, game in whole.items():
+            for repeat, sides in (pair for a, b in game for pair in _by_repeat(a, b)):
                 games.setdefault((key, repeat), []).append(sides)
     found = list(games.values())
     links = [
@@ -68,6 +102,28 @@ def shared_by(arm: MeasuredArm, other: MeasuredArm) -> Shared:
         for game in found
     ]
     return Shared([[found[index] for index in group] for group in linked(links)], by_repeat)
+
+
+def _by_groups(games: Sequence[Game], arm: MeasuredArm, other: MeasuredArm) -> Shared | None:
+    """None if the people that either is a sample of played none of these games."""
+    ours, theirs = ([e for game in games for sides in game for e in sides[i]] for i in (0, 1))
+    sampled = [a.unit and any(map(people_in, side)) for a, side in ((arm, ours), (other, theirs))]
+    if games and not any(sampled):
+        return None
+    episodes, copies = [*ours, *theirs], arm.copies
+    groups = linked([people_in(e) or {copies.get(e.id, e.id)} for e in episodes])
+
+    def is_constant(side: Sequence[Episode]) -> bool:
+        return all(e.id in copies and not e.calls for e in side)
+
+    return SharedByGroups(
+        [[game] for game in games],
+        by_repeat=False,
+        unit=unit_of([*arm.done, *other.done]),
+        group_of={episodes[i].id: number for number, group in enumerate(groups) for i in group},
+        both_people=all(sampled),
+        constant=(is_constant(ours), is_constant(theirs)),
+    )
 
 
 def _by_repeat(ours: Sequence[Episode], theirs: Sequence[Episode]) -> list[tuple[Hashable, Sides]]:

@@ -1,9 +1,10 @@
-"""What the sign-flip test can find with so many pairs, at a given level."""
+"""What a test can find with so many observations, at a given level."""
 
 import math
 from bisect import bisect_left
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 POWER = 0.8
 STEPS = 4000  # of the search for an effect
@@ -21,20 +22,31 @@ def fewest_pairs(level: float) -> int:
     return bisect_left(range(1100), True, key=lambda pairs: least_p(pairs) < level)
 
 
+def _spread_ratios(degrees: float) -> Any:
+    """How the standard deviation of a sample stands to the true one, at evenly spaced quantiles."""
+    import numpy as np
+    from scipy.special import chdtri
+
+    return np.sqrt(chdtri(degrees, (np.arange(40) + 0.5) / 40) / degrees)
+
+
+def detectable_errors(degrees: float, level: float) -> float | None:
+    """For a t test, in standard errors, allowing for that figure's own noise."""
+    import numpy as np
+    from scipy.special import nctdtr, stdtrit
+
+    critical, ratios = stdtrit(degrees, 1 - level / 2), _spread_ratios(degrees)
+    return _least(lambda k: 1 - np.nan_to_num(nctdtr(degrees, k * ratios, critical)).mean(), 40)
+
+
 @cache
 def detectable_shift(pairs: int, level: float) -> float | None:
-    """In standard deviations of normal gaps, allowing for that figure's own noise."""
+    """In standard deviations of normal gaps."""
     import numpy as np
-    from scipy.special import chdtri, nctdtr, stdtrit
 
     if least_p(pairs) >= level:
         return None
-    degrees = pairs - 1
-    critical = stdtrit(degrees, 1 - level / 2)
-    # How the standard deviation of a sample stands to the true one, at evenly spaced quantiles.
-    ratios = np.sqrt(chdtri(degrees, (np.arange(40) + 0.5) / 40) / degrees)
-    errors = _least(lambda k: 1 - np.nan_to_num(nctdtr(degrees, k * ratios, critical)).mean(), 40)
-    shift = (errors or 0) / math.sqrt(pairs)
+    shift = (detectable_errors(pairs - 1, level) or 0) / math.sqrt(pairs)
     if level > FEW_SIGNINGS * least_p(pairs):
         return shift
     # Shifted gaps are significant once few enough of their subsets have a mean below 0.
@@ -44,7 +56,7 @@ def detectable_shift(pairs: int, level: float) -> float | None:
     subsets = (np.arange(1, 2**kept)[:, None] >> np.arange(kept)) & 1
     means = lowest @ (subsets / subsets.sum(axis=1, keepdims=True)).T
     needed = -np.partition(means, allowed)[:, allowed]
-    return max(shift, float(np.quantile(needed[:, None] / ratios, POWER)))
+    return max(shift, float(np.quantile(needed[:, None] / _spread_ratios(pairs - 1), POWER)))
 
 
 @cache

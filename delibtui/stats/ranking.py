@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import Generic, TypeVar
 
 from delibtui.stats.arms import MeasuredArm
-from delibtui.stats.differences import games_needed, holm, tested
+from delibtui.stats.differences import games_needed, gap_and_p, holm
 from delibtui.stats.estimates import LEVEL
 from delibtui.stats.pairing import shared_by
 
@@ -38,14 +38,15 @@ class Ranking(Generic[ArmT]):
             for a, b in combinations(scored, 2)
             if compared(a, b)
             and compared(b, a)
-            and (pairs := shared_by(a, b).pairs(metric, a.bounds(metric)))
+            and (pairs := shared_by(a, b).evidence(metric, a.bounds(metric)))
         ]
-        adjusted = holm([tested(p)[0] if len(p) > 1 else None for *_, p in met])
-        needs = games_needed([len(pairs) for *_, pairs in met])
+        found = [gap_and_p(pairs) for *_, pairs in met]
+        adjusted = holm([p for _, p in found])
+        needs = games_needed([pairs for *_, pairs in met])
         self.comparisons = len(met)
         self._leads: dict[int, list[tuple[ArmT, Lead]]] = {id(arm): [] for arm in arms}
-        for (a, b, pairs), p, needed in zip(met, adjusted, needs, strict=True):
-            gap, is_significant = round(pairs.gaps.mean, 12), p is not None and p < LEVEL
+        for (a, b, pairs), (gap, _), p, needed in zip(met, found, adjusted, needs, strict=True):
+            gap, is_significant = round(gap, 12), p is not None and p < LEVEL
             self._leads[id(a)].append((b, Lead(gap, len(pairs), is_significant, needed)))
             self._leads[id(b)].append((a, Lead(-gap, len(pairs), is_significant, needed)))
 

@@ -134,7 +134,11 @@ def test_contributions_allow_for_seat_and_game():
             )
             episodes.append(
                 SimpleNamespace(
-                    game=game, game_hash=game, contestants=players, metrics={"score": score}
+                    participants=None,
+                    game=game,
+                    game_hash=game,
+                    contestants=players,
+                    metrics={"score": score},
                 )
             )
     found = contributions(episodes, list(skill))

@@ -102,7 +102,11 @@ def test_the_interval_of_a_kappa_covers_with_few_episodes():
 def test_a_contribution_with_no_spread_gets_no_point_interval():
     episodes = [
         SimpleNamespace(
-            game=game, game_hash=game, contestants={"one": a, "two": "a"}, metrics={"score": score}
+            participants=None,
+            game=game,
+            game_hash=game,
+            contestants={"one": a, "two": "a"},
+            metrics={"score": score},
         )
         for game in range(3)
         for a, score in (("a", 0.75), ("b", 0.25))

@@ -1,16 +1,22 @@
-"""The command that reproduces an arm."""
+"""What reproduces an arm: its command, and what any participants went through."""
 
 import shlex
 from collections import Counter
+from typing import Any
 
+import tomli_w
+
+from delibtui.engine.player_names import is_human
 from delibtui.episodes.arms import setting_label
 from delibtui.families import is_game_file, source_of
 from delibtui.stats.arms import MeasuredArm
+from delibtui.store.participants import ServedRun
 
 
 def reproduce(arm: MeasuredArm) -> str:
-    """A command with every setting spelt out. Forks and imported logs have only their run's."""
-    if arm.branch or any(episode.source for episode in arm.episodes):
+    """A command with every setting spelt out. Forks, logs and people have only their run's."""
+    has_people = any(map(is_human, arm.players.values()))
+    if arm.branch or has_people or any(episode.source for episode in arm.episodes):
         return ""
     usual = Counter(arm.players.values()).most_common(1)[0][0]
     words = ["delib", "run", arm.dataset, "-m", usual]
@@ -37,3 +43,16 @@ def reproduce(arm: MeasuredArm) -> str:
         for name, entry in entries.items():
             words += ["--set", setting_label(name, entry)] if entry is not None else []
     return shlex.join(words)
+
+
+def procedure_text(served: ServedRun) -> str:
+    """Less its exits, whose codes would let a reader claim payment."""
+
+    def stated(table: Any) -> Any:
+        if not isinstance(table, dict):
+            return table
+        return {key: stated(value) for key, value in table.items() if value is not None}
+
+    return tomli_w.dumps(
+        {"people": stated({**served.people, "exits": None})}, multiline_strings=True
+    )

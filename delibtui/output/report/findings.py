@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from delibtui.episodes.arms import arm_labels
-from delibtui.output.notes import MOST_NAMED, listed, too_few, too_few_games
+from delibtui.output.notes import MOST_NAMED, listed, plural, too_few, too_few_games, unit_notes
 from delibtui.output.numbers import figure, interval, marked_mean, marks, p_text
+from delibtui.output.participant_tables import participant_metrics
 from delibtui.output.player_tables import standings_labels
 from delibtui.output.tables import footnotes_for
 from delibtui.stats.arms import MeasuredArm
 from delibtui.stats.by_player import PAYOFF, Standing
 from delibtui.stats.comparison import Comparison
+from delibtui.stats.differences import Difference, GroupDifference
 from delibtui.stats.ranking import Lead, Ranking
 
 MOST_RANKED = 30  # every two are tested
@@ -27,8 +29,9 @@ def findings(
         rivals = [(label, t) for label, t in tables if t[0].dataset == dataset and t[0].done]
         sentences = [_best_paid(label, table) for label, table in rivals[:MOST_NAMED]]
         sentences = sentences or ([_best_arm(own)] if any(arm.done for arm in own) else [])
-        sentences += _against([c for c in compared if c.arm.dataset == dataset], compared)
-        sentences += _commonest_fault(own)
+        shown = [c for c in compared if c.arm.dataset == dataset]
+        sentences += [*_against(shown, compared), *_participants_against(shown)]
+        sentences += [*_commonest_fault(own), *unit_notes(own)]
         if sentences:
             yield " ".join([*sentences, *footnotes_for("".join(sentences))])
 
@@ -36,7 +39,11 @@ def findings(
 def _level(arm: MeasuredArm, metric: str) -> str:
     value = arm.metrics[metric]
     span = f" {interval(value)}" if value.low is not None else ""
-    return f"{marked_mean(value)}{span} over {arm.games} game{'s' * (arm.games != 1)}"
+    over = f"{arm.games} game{'s' * (arm.games != 1)}"
+    if arm.unit:
+        count = len(arm.samples)
+        over = f"{count} {plural(arm.unit) if count > 1 else arm.unit} on {over}"
+    return f"{marked_mean(value)}{span} over {over}"
 
 
 def _best_paid(where: str, table: Sequence[Standing]) -> str:
@@ -105,17 +112,36 @@ def _against(shown: Sequence[Comparison], among: Sequence[Comparison]) -> Iterat
     tested = [(c, c.metrics["score"]) for c in shown if "score" in c.metrics]
     labels = arm_labels([c.arm for c, _ in tested] + [c.baseline for c, _ in tested], runs=True)
     labelled = [(label, d) for label, (_, d) in zip(labels, tested, strict=False)]
-    clear = [
-        f"{label} ({d.difference:+.3f} on {d.pairs} pairs, p_holm {p_text(d.p_holm)})"
-        for label, d in labelled
-        if d.is_significant
-    ]
+    clear = [f"{label} {_gap(d)}" for label, d in labelled if d.is_significant]
     if clear:
         yield f"The score differs from the baseline's for {listed(clear)}."
     elif possible := [label for label, d in labelled if not d.games_needed]:
         yield f"The baseline's score cannot be told apart from that of {listed(possible)}."
     if short := too_few_games(shown, among, "score"):
         yield f"Against the baseline: {short[0].lower()}{short[1:]}"
+
+
+def _gap(d: Difference) -> str:
+    games = f"game{'s' * (d.pairs > 1)}" if isinstance(d, GroupDifference) else "pairs"
+    return f"({d.difference:+.3f} on {d.pairs} {games}, p_holm {p_text(d.p_holm)})"
+
+
+def _participants_against(shown: Sequence[Comparison]) -> Iterator[str]:
+    """It says how many metrics were looked through, since one in twenty differs by chance."""
+    arms = [c.arm for c in shown] + [c.baseline for c in shown]
+    tested = [
+        (name, label, d)
+        for name in participant_metrics(arms)
+        for label, c in zip(arm_labels(arms, runs=True), shown, strict=False)
+        if (d := c.metrics.get(name)) and d.p is not None
+    ]
+    if count := len({name for name, *_ in tested}):
+        clear = [f"{name} for {label} {_gap(d)}" for name, label, d in tested if d.is_significant]
+        verdict = listed(clear) if clear else "none"
+        yield (
+            f"Of participants' payoffs and answers ({count} tested, each on its own), these differ "
+            f"from the baseline's: {verdict}."
+        )
 
 
 def _commonest_fault(arms: Sequence[MeasuredArm]) -> Iterator[str]:

@@ -23,8 +23,9 @@ from delibtui.output.drawing import event_label
 from delibtui.output.figures import COLOURS
 from delibtui.output.numbers import figure, interval, marked_mean
 from delibtui.output.overview import main_tables
+from delibtui.output.participant_tables import participant_metrics
 from delibtui.output.player_tables import standings_tables
-from delibtui.output.report.commands import reproduce
+from delibtui.output.report.commands import procedure_text, reproduce
 from delibtui.output.report.findings import findings
 from delibtui.output.report.people import dialogues_beside
 from delibtui.output.report.rubrics import marked_words, rubric_sections
@@ -56,7 +57,8 @@ class Section:
 def render_report(summary: Summary, *, reveal: bool = False) -> str:
     store, episodes = summary.store, summary.episodes
     arms, contested = summary.arms, summary.contested
-    compared = summary.comparisons(["score", *{headline_metrics(arm)[0] for arm in arms}])
+    leads = {headline_metrics(arm)[0] for arm in arms}
+    compared = summary.comparisons(["score", *leads, *participant_metrics(arms)])
     transcripts = {shown.episode.id: shown for shown in _sample(store, arms, reveal)}
     sections = []
     for dataset, own in grouped(arms, lambda arm: arm.dataset).items():
@@ -104,6 +106,7 @@ def render_report(summary: Summary, *, reveal: bool = False) -> str:
         event_label=event_label,
         figure=figure,
         reproduce=reproduce,
+        procedures={run: procedure_text(s) for a in arms[:1] for run, s in a.register.runs.items()},
         to_json=to_json,
     )
 
