@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple
 
-from delibtui.engine.events import FactsT, Move, View
+from delibtui.engine.events import Event, FactsT, Move, View
 from delibtui.engine.schema import Record
 from delibtui.engine.script import Action, Ask
 
@@ -107,8 +107,23 @@ class Aids(Generic[FactsT]):
         return f"{caption} · {hint}" if caption and hint else caption or ask.prompt
 
     def hints(self) -> Mapping[str, str]:
-        """A few words to show beside a field or an option. `FIELD.OPTION` is for one field."""
+        """A few words to show beside a field or an option. `FIELD.OPTION` is for one field.
+
+        `FIELD.1`, `FIELD.2` and so on name the items of a list that has just so many.
+        """
         return {}
+
+    def standing(self, ask: Ask) -> Move:
+        """The offer on the table, as fields of a move, for a person to start theirs from."""
+        return {}
+
+    def retell(self, event: Event) -> str | None:
+        """One of the game's events, for a stranger. None leaves it to the board."""
+        return event.text
+
+    def for_models(self) -> Sequence[str]:
+        """Passages of the brief that a stranger is spared. They may have `$blanks`."""
+        return ()
 
     def statement(self) -> str:
         """For a family that lists no facts: a message that says what this seat holds."""

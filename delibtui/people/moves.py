@@ -3,10 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from delibtui.engine.events import Move
+from delibtui.engine.events import MOVE, Move, View
 from delibtui.engine.schema import Choice, Field, Flag, Number, Record, Several, Table
 from delibtui.engine.script import Action, Ask
+from delibtui.kit.ballots import APPROVE, RANKING
 from delibtui.players.ticks import WORDS_BESIDE
+
+ORDERED = (RANKING, APPROVE)  # the lists of options whose order counts
 
 
 def blank(kind: Field) -> Any:
@@ -56,3 +59,22 @@ def hints_within(field: str, hints: Mapping[str, str]) -> Mapping[str, str]:
     """Those given as `FIELD.OPTION` go by the option's name inside that field."""
     start = f"{field}."
     return {**hints, **{k.removeprefix(start): v for k, v in hints.items() if k.startswith(start)}}
+
+
+def last_terms(view: View[Any], schema: Record) -> Move:
+    """The terms that this seat last gave, to be amended.
+
+    Words are said once, and a vote or a lone figure is chosen afresh, so no default sways it.
+    """
+    terms: Move = {}
+    for event in (e for e in view.events if e.kind == MOVE and e.seat == view.seat):
+        for name, kind in schema.fields.items():
+            if is_terms(name, kind) and event.data.get(name):
+                terms[name] = event.data[name]
+    return terms
+
+
+def is_terms(name: str, kind: Field) -> bool:
+    if isinstance(kind, Several):
+        return isinstance(kind.item, Choice) and name not in ORDERED
+    return isinstance(kind, Record) or (isinstance(kind, Table) and isinstance(kind.cell, Choice))

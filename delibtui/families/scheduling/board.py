@@ -90,6 +90,17 @@ class SchedulingAids(Aids[Knowledge]):
             task = "2 in {}, 1 in {}".format(*(Block(*block) for block in data["chosen"]))
         return f"Round {data['round']}/{self.view.brief.facts.settings.rounds}: {task}"
 
+    def hints(self) -> Mapping[str, str]:
+        hints = {
+            moves.BLOCKS: "The parts of the week in which you have the most free time",
+            PROPOSE: "The day and the start of each slot that you propose",
+            moves.VOTES: "Say whether each slot suits you",
+        }
+        now = self.view.last(ROUND)
+        for line, slot in enumerate(now.data.get("ballot", ()) if now else (), 1):
+            hints[f"{moves.VOTES}.{line}"] = self._judged(slot).text
+        return hints
+
     def board(self, draft: Mapping[str, Any]) -> list[Panel]:
         calendar, now = self.calendar, self.view.last(ROUND)
         phase = now.data["phase"] if now else None
