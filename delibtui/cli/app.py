@@ -7,7 +7,19 @@ from typing import Annotated
 
 import typer
 
-from delibtui.cli import consent, data, export, labels, logs, merge, play, results, run, setup
+from delibtui.cli import (
+    consent,
+    data,
+    export,
+    labels,
+    logs,
+    merge,
+    participants,
+    play,
+    results,
+    run,
+    setup,
+)
 from delibtui.cli.original import RunCommand
 from delibtui.errors import InputError
 
@@ -33,6 +45,8 @@ for command in (
     labels.annotate,
     labels.label,
     labels.agreement,
+    participants.relink,
+    participants.withdraw,
 ):
     app.command()(command)
 app.add_typer(data.app, name="data")

@@ -22,6 +22,7 @@ from delibtui.store.comparable import Code, same_code, same_models
 from delibtui.store.conditions import prompts_text, settings_of
 from delibtui.store.database import Store, text_id, to_json
 from delibtui.store.episodes import Episode, find_episode, select_episodes
+from delibtui.store.erasure import is_erased
 from delibtui.sweep.conditions import with_sampling
 from delibtui.sweep.plan import Plan, check_run_name
 
@@ -56,6 +57,11 @@ def require_current_rules(transcript: Transcript) -> None:
         )
 
 
+def require_moves(episode: Episode) -> None:
+    if is_erased(episode):
+        raise InputError(f"Episode {episode.id} was {episode.error}, so there is nothing to fork.")
+
+
 def plan_fork(fork: Fork, store: Store, roster: Roster) -> Plan:
     parent = find_episode(store, fork.episode)
     run = run_for_forks(store, f"forks-{parent.id[:6]}" if fork.name is None else fork.name, parent)
@@ -78,6 +84,7 @@ def last_turn(source: Transcript) -> int:
 def fork_jobs(fork: Fork, source: Transcript, run: str, store: Store, roster: Roster) -> list[Job]:
     parent, last = source.episode, last_turn(source)
     source.require_known("a fork")
+    require_moves(parent)
     require_current_rules(source)
     if not 1 <= fork.turn <= last:
         raise InputError(f"Episode {parent.id} has turns 1 to {last}, so no turn {fork.turn}.")
@@ -89,8 +96,9 @@ def fork_jobs(fork: Fork, source: Transcript, run: str, store: Store, roster: Ro
         parent.contestants if fork.player else (), roster.files.admit(fork.player)
     )
     players = {**parent.players, **refill, **pinned}
-    if parent.source:
+    if parent.source or parent.participants:
         _require_people_replaced(parent, {**refill, **pinned})
+    if parent.source:
         source = _with_own_sampling(source, roster.models(players))
     source = _resampled(source, fork.sampling)
     sampling = {"sampling": fork.sampling} if fork.sampling else {}
@@ -190,10 +198,11 @@ def _resampled(source: Transcript, sampling: Mapping[str, float]) -> Transcript:
 
 
 def _require_people_replaced(parent: Episode, filled: Mapping[str, str]) -> None:
-    """In an imported episode `human` is somebody else, and not whoever is at the keyboard."""
+    """In an imported or served episode `human` is somebody else, who is not at the keyboard."""
+    origin = "imported" if parent.source else "played by participants"
     if left := [s for s, player in parent.players.items() if is_human(player) and s not in filled]:
         raise InputError(
-            f"Episode {parent.id} was imported, so nobody is here to play {' and '.join(left)}. "
+            f"Episode {parent.id} was {origin}, so nobody is here to play {' and '.join(left)}. "
             f"Fill {'them' if left[1:] else 'it'} with -m PLAYER or --seat {left[0]}=PLAYER, or "
             f"take the seat yourself with --seat {left[0]}=human."
         )
