@@ -11,6 +11,7 @@ from delibtui.cli.options import Db, GameCode, Judges, Reveal
 from delibtui.errors import InputError
 
 if TYPE_CHECKING:
+    from delibtui.store.database import Store
     from delibtui.training.decisions import Decisions
 
 NO_REPLIES = "No finished episode has an accepted reply that passes these filters."
@@ -24,7 +25,8 @@ NO_PAIRS = (
 def export(
     runs: Annotated[list[str], Argument(metavar="RUN")],
     form: Annotated[
-        Literal["jsonl", "csv", "moves", "sft", "preferences"], Option("--format")
+        Literal["jsonl", "csv", "moves", "sft", "preferences", "participants", "bonuses"],
+        Option("--format"),
     ] = "jsonl",
     calls: Annotated[
         bool, Option("--calls", help="Each request and raw reply, marked accepted or not.")
@@ -54,6 +56,9 @@ def export(
 
     moves is CSV with one row a move.
 
+    For a run of `delib serve`, participants is CSV with one row a person, and bonuses is the file
+    for Prolific's bulk payment. Only these two print outside ids.
+
     sft gives accepted replies with their prompts. preferences pairs replies to one prompt by the
     payoffs that followed; `delib fork RUN` makes such replies.
     """
@@ -69,7 +74,7 @@ def export(
     from delibtui.output.moves import write_moves
     from delibtui.output.tables import write_csv
     from delibtui.store.database import Store
-    from delibtui.store.episodes import list_episodes
+    from delibtui.store.episodes import list_episodes, require_runs
     from delibtui.training.decisions import Decisions
 
     training = form in ("sft", "preferences")
@@ -79,7 +84,7 @@ def export(
         raise InputError(
             "--player and --seat go with --calls, or --format moves, sft or preferences."
         )
-    if judges and (training or calls or form == "moves"):
+    if judges and (calls or form not in ("jsonl", "csv")):
         raise InputError("--judge chooses the labels of episodes, so it goes with jsonl or csv.")
     _require_number("--min-payoff", min_payoff, training, "sft or preferences")
     _require_number("--min-margin", min_margin, form == "preferences", "preferences")
@@ -87,6 +92,9 @@ def export(
         raise InputError(f"--min-margin is a distance, so it cannot be {min_margin:g}.")
     load_games(code or ())
     with Store(db, create=False) as store:
+        if form in ("participants", "bonuses"):
+            _print_people(store, require_runs(store, runs), form)
+            return
         episodes = list_episodes(store, runs)
         selection = Selection(players or (), seats or ())
         selection.require_among(store, episodes)
@@ -123,6 +131,20 @@ def _require_number(flag: str, value: float | None, applies: bool, forms: str) -
         raise InputError(f"{flag} goes with --format {forms}.")
     if value is not None and not math.isfinite(value):
         raise InputError(f"{flag} needs a finite number, and not {value:g}.")
+
+
+def _print_people(store: "Store", runs: list[str], form: str) -> None:
+    from delibtui.cli.output import say
+    from delibtui.output.participants import PARTICIPANT_COLUMNS, bonus_lines, participant_records
+    from delibtui.output.tables import write_csv
+
+    if form == "participants":
+        records = [record for run in runs for record in participant_records(store, run)]
+        write_csv(records, sys.stdout, PARTICIPANT_COLUMNS)
+    elif lines := bonus_lines(store, runs):
+        print(*lines, sep="\n")
+    else:
+        say("There is no bonus to pay.")
 
 
 def _print_training(decisions: "Decisions", form: str, payoff: float, margin: float) -> None:

@@ -9,11 +9,13 @@ from delibtui.cli.output import data_console
 from delibtui.engine.escaping import for_terminal, one_line
 from delibtui.engine.events import MOVE, Event, Metrics
 from delibtui.episodes.arms import branch_label, condition_label, players_label
+from delibtui.episodes.movers import people_lines
 from delibtui.episodes.transcript import Transcript
 from delibtui.labels.judged import marked_metrics
 from delibtui.labels.transcripts import findings_in, label_lines
 from delibtui.output.drawing import event_label
 from delibtui.output.numbers import compact, unconfirmed
+from delibtui.store.move_times import MoveTime
 
 
 def metrics_line(metrics: Metrics) -> str:
@@ -28,6 +30,12 @@ def event_text(event: Event, seats: Sequence[str]) -> Text:
     return Text.assemble((f"  {label}", "bold"), f": {body}" if body else "", style=style)
 
 
+def _effort(time: MoveTime) -> str:
+    counts = time.activity._asdict().items()
+    counted = [f"{name.replace('_', ' ')}: {n}" for name, n in counts if n is not None]
+    return ", ".join([f"after {time.took_s:.1f} s", *counted])
+
+
 def print_transcript(transcript: Transcript, seat: str | None) -> None:
     console, episode = data_console(), transcript.episode
 
@@ -40,6 +48,8 @@ def print_transcript(transcript: Transcript, seat: str | None) -> None:
     place = f"{episode.dataset} game {episode.game}, repeat {episode.repeat}, run {episode.run}"
     line(f"Episode {episode.id}: {place}", "bold")
     line(f"players: {players_label(episode.players)}")
+    if episode.participants:
+        line(f"participants: {'; '.join(people_lines(episode).values())}")
     # A seat knows neither the others' own settings nor who else may whisper.
     keys = [
         k
@@ -62,7 +72,7 @@ def print_transcript(transcript: Transcript, seat: str | None) -> None:
             line(event_text(event, list(episode.players)))
         for (at, mover), time in transcript.move_times.items():
             if at == turn and seat in (None, mover) and not transcript.is_withheld(mover):
-                line(f"  {mover} moved at {time.made_at}, after {time.took_s:.1f} s", "dim")
+                line(f"  {mover} moved at {time.made_at}, {_effort(time)}", "dim")
         for finding in (f for f in findings if f.turn == turn):
             line(one_line(f"! {finding.name}: {finding.seat} {finding.detail}"), "yellow")
         for labelled in () if seat else label_lines(transcript.labels_at(turn)):

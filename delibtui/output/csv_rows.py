@@ -25,6 +25,8 @@ def episode_record(episode: Episode, *, reveal: bool = False) -> Row:
     summary = episode_summary(episode, not reveal and bool(people_playing(episode)))
     condition, metrics, tokens = (summary.pop(key) for key in ("condition", "metrics", "tokens"))
     del summary["labels"]
+    if not episode.participants:
+        del summary["participants"], summary["dropouts"]
     summary |= {
         "players": players_label(episode.players),
         "reply_modes": " ".join(episode.reply_modes),

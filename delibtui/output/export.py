@@ -23,8 +23,10 @@ def episode_summary(episode: Episode, withheld: bool) -> dict[str, Any]:
         "game": episode.game,
         "family": episode.family,
         "players": episode.players,
+        "participants": episode.participants,
+        "dropouts": episode.dropouts,
         "models": {
-            s: episode.models[p]["model"] for s, p in episode.players.items() if p in episode.models
+            s: episode.models[p]["model"] for s, p in episode.movers.items() if p in episode.models
         },
         "answered_by": {seat: list(names) for seat, names in episode.answered_by.items()},
         "condition": {} if withheld else episode.condition,
@@ -42,6 +44,14 @@ def episode_summary(episode: Episode, withheld: bool) -> dict[str, Any]:
     }
 
 
+def time_json(time: MoveTime | None) -> dict[str, Any]:
+    """A count that no browser made is absent."""
+    if time is None:
+        return {}
+    counts = {name: n for name, n in time.activity._asdict().items() if n is not None}
+    return {"made_at": time.made_at, "took_s": time.took_s, **counts}
+
+
 def event_json(event: Event, time: MoveTime | None = None) -> dict[str, Any]:
     return {
         "turn": event.turn,
@@ -50,7 +60,7 @@ def event_json(event: Event, time: MoveTime | None = None) -> dict[str, Any]:
         "audience": list(event.audience),
         "text": event.text,
         "data": event.data,
-        **(time._asdict() if time else {}),
+        **time_json(time),
     }
 
 

@@ -20,13 +20,14 @@ from delibtui.store.ledger import added, other_bills
 
 def runs_table(store: Store) -> TextTable:
     """Tokens are all that a run has used, with its labels and the plays that were set aside."""
-    rows, unconfirmed = [], []
+    rows, unconfirmed, dropouts = [], [], []
     for run in list_runs(store):
         episodes = episodes_of_run(store, run.name)
         statuses = [episode.status for episode in episodes]
         others = (bill for *_, bill in other_bills(store, [run.name]))
         bill = added([*(episode.bill for episode in episodes), *others])
         unconfirmed.append(bill.unconfirmed_tokens)
+        dropouts.append(statuses.count("dropout"))
         rows.append(
             [
                 run.name,
@@ -37,6 +38,10 @@ def runs_table(store: Store) -> TextTable:
             ]
         )
     columns = ["run", "datasets", "started", "done", "errors", "unfinished", "tokens"]
+    if any(dropouts):
+        columns.insert(-1, "dropouts")
+        for row, count in zip(rows, dropouts, strict=True):
+            row.insert(-1, str(count))
     if any(unconfirmed):
         columns.append("unconfirmed")
         rows = [[*row, compact(tokens)] for row, tokens in zip(rows, unconfirmed, strict=True)]
@@ -51,7 +56,11 @@ def episodes_table(run: str, episodes: Sequence[Episode]) -> TextTable:
         for e in arm.episodes
     ]
     columns = ["episode", "dataset", "arm", "game", "repeat", "status", "score"]
-    return TextTable(f"Episodes of {run}", columns, rows, label_columns=3)
+    people = [", ".join((e.participants or {}).values()) for arm in arms for e in arm.episodes]
+    if any(people):
+        for row, cell in zip([columns, *rows], ["participants", *people], strict=True):
+            row.insert(3, cell)
+    return TextTable(f"Episodes of {run}", columns, rows, label_columns=3 + any(people))
 
 
 def library_tables(entries: Sequence[Mapping[str, Any]]) -> list[TextTable]:

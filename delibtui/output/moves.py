@@ -5,7 +5,6 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache, partial
 from tempfile import TemporaryFile
 from typing import Any, TextIO
 
@@ -16,12 +15,14 @@ from delibtui.engine.schema import Field, Record, Table
 from delibtui.engine.script import Ask
 from delibtui.engine.seats import Seat
 from delibtui.episodes.job import dice_for
+from delibtui.episodes.movers import Movers
 from delibtui.episodes.selection import Selection
 from delibtui.episodes.transcript import Transcript, load_transcript
 from delibtui.errors import warn_of
 from delibtui.families import is_game_file, source_of
+from delibtui.output.export import time_json
 from delibtui.store.database import Store
-from delibtui.store.episodes import Episode, get_episode
+from delibtui.store.episodes import Episode
 
 FIRST_COLUMNS = (
     *("episode", "game", "repeat", "turn", "seat", "player", "role", "forfeit"),
@@ -65,7 +66,7 @@ def _in_order(columns: Iterable[Column]) -> list[Column]:
 
 def _names(columns: Sequence[Column]) -> list[str]:
     """Fixed columns keep their names, and then settings. A field gives way with all its parts."""
-    fixed = {*FIRST_COLUMNS, OUTCOME}
+    fixed = {OUTCOME, *(path[0] for kind, path in columns if kind == OWN)}
     settings = {path[0].partition(".")[0] for kind, path in columns if kind == SETTING}
     names: dict[str, None] = {}
     for kind, path in columns:
@@ -105,13 +106,13 @@ def _flat(kind: int, data: Mapping[str, Any], above: tuple[str, ...] = ()) -> Ro
 def _rows(
     store: Store, episodes: Sequence[Episode], selection: Selection, reveal: bool
 ) -> Iterator[Row]:
-    find = lru_cache(maxsize=64)(partial(get_episode, store))
+    movers = Movers(store)
     unreplayed: dict[str, None] = {}
     for episode in episodes:
         transcript = load_transcript(store, episode, reveal=reveal)
         seats = Selection(seats=selection.seats).seats_in(transcript)
         withheld = transcript.is_withheld()
-        asks = {} if withheld else _requests(transcript)
+        asks = {} if withheld or not transcript.events else _requests(transcript)
         if asks is None:
             unreplayed[source_of(episode.family)] = None
         roles = {str(seat): Seat(seat).role for seat in transcript.seats()}
@@ -122,10 +123,7 @@ def _rows(
             if event.origin != "player" or event.kind not in (MOVE, FORFEIT) or seat not in seats:
                 continue
             # A fork's kept turns were played by its parent's players, under its parent's settings.
-            maker: Episode | None = episode
-            while maker and maker.parent and event.turn < maker.first_own_turn:
-                maker = find(maker.parent)
-            player = maker.players.get(seat, "") if maker else ""
+            maker, player, participant, time = movers.at(episode, event.turn, seat)
             if not selection.has_player(player):
                 continue
             ask = (asks or {}).get((event.turn, seat))
@@ -139,6 +137,9 @@ def _rows(
                 "forfeit": event.kind == FORFEIT,
                 "inherited": maker is not episode,
                 "payoff": episode.metrics.get(f"payoff_{seat}"),
+                "participant": participant,
+                "dropped_out": seat in (episode.dropouts or ()) if episode.participants else None,
+                **time_json(time),
             }
             row = _flat(OWN, own)
             if ask:

@@ -17,7 +17,7 @@ ARM_COLUMNS = (
     "run, dataset, lineup, resolved(family, condition), parent,"
     " json_extract(fork, '$.turn'), json_extract(fork, '$.say')"
 )
-STATUSES = ("done", "error", "unfinished")
+STATUSES = ("done", "error", "unfinished", "dropout")
 ORDERS = {
     "newest": "started_at DESC",
     "game": "game, repeat, lineup",
@@ -31,7 +31,8 @@ SAID = "events.origin = 'game' AND events.seat IS NOT NULL"
 # A person who is still playing must not find what was said behind their back.
 NOT_A_SPOILER = """NOT EXISTS (
     SELECT 1 FROM episodes, json_each(players) AS seated
-    WHERE episodes.id = events.episode AND status != 'done' AND seated.value || ':' LIKE 'human:%'
+    WHERE episodes.id = events.episode AND status != 'done' AND participants IS NULL
+        AND seated.value || ':' LIKE 'human:%'
         AND seated.key NOT IN (SELECT value FROM json_each(events.audience)))"""
 ArmKey = tuple[Any, ...]
 
@@ -76,7 +77,14 @@ def parse_filter(text: str) -> Filter:
 def _add_term(chosen: Filter, key: str, operator: str, value: str) -> None:
     if key == "player":
         test = "instr(lower(value), ?)"
-        chosen.add(f"EXISTS (SELECT 1 FROM json_each(players) WHERE {test})", value.lower())
+        chosen.add(
+            f"(EXISTS (SELECT 1 FROM json_each(players) WHERE {test}) OR"
+            f" EXISTS (SELECT 1 FROM json_tree(dropouts) WHERE key = 'stand_in' AND {test}))",
+            *[value.lower()] * 2,
+        )
+    elif key == "participant":
+        test = "instr(lower(value), ?)"
+        chosen.add(f"EXISTS (SELECT 1 FROM json_each(participants) WHERE {test})", value.lower())
     elif key == "status":
         if not (status := next((s for s in STATUSES if s.startswith(value.lower())), None)):
             raise unknown("status", value, STATUSES)
@@ -198,6 +206,13 @@ def _reversed(term: str) -> str:
     if term.endswith("IS NULL"):
         return term  # what has no value stays last
     return term.removesuffix(" DESC") if term.endswith(" DESC") else f"{term} DESC"
+
+
+def latest_served(store: Store, run: str | None) -> str | None:
+    """Of the runs of `delib serve`, or of just this one."""
+    query = """SELECT run FROM served_runs JOIN runs ON name = run
+        WHERE run = coalesce(?, run) ORDER BY served_at DESC, created_at DESC LIMIT 1"""
+    return next((name for (name,) in store.rows(query, [run])), None)
 
 
 def data_version(store: Store) -> int:

@@ -28,6 +28,7 @@ from delibtui.store.comparable import own_state
 from delibtui.store.conditions import prompts_text, resolved_prompts
 from delibtui.store.database import Store, text_id
 from delibtui.store.episodes import Episode, list_episodes
+from delibtui.store.participants import served_run
 from delibtui.store.setups import family_of
 from delibtui.sweep.plan import Plan
 from delibtui.sweep.spec import Sweep
@@ -186,6 +187,12 @@ def _source(run: RecordedRun, name: str) -> _Source:
 def study_text(run: RecordedRun, config: Config) -> str:
     import tomli_w
 
+    if served_run(run.store, run.name):
+        raise InputError(
+            f"Run {run.name!r} was served to people, and cannot be written as a study: it holds "
+            "only the arms and games that somebody reached, so its study would assign people "
+            "differently. Share the file that `delib serve` was given, and the files that it names."
+        )
     sources = {name: _source(run, name) for name in dict.fromkeys(a.dataset for a in run.swept)}
     if not (sweeps := list(_sweep_tables(run, sources))):
         raise InputError(f"Run {run.name!r} has only episodes that a sweep cannot play again.")

@@ -9,6 +9,7 @@ from typing import Any
 from delibtui.engine.match import Diverged
 from delibtui.engine.schema import IllegalMove
 from delibtui.episodes.marked_calls import marked_calls
+from delibtui.episodes.movers import Movers
 from delibtui.episodes.selection import Selection
 from delibtui.episodes.transcript import Transcript, load_transcript
 from delibtui.errors import InputError
@@ -29,11 +30,8 @@ class Decision:
     prompt: Sequence[dict[str, str]]
     reply: str
     origin: str  # a model sent it, it was rendered from a move, or `fork --say` wrote its message
+    player: str  # of an edited move, whoever made it in the parent
     tries: int = 1
-
-    @property
-    def player(self) -> str:
-        return self.episode.players[self.seat]
 
     def columns(self) -> dict[str, Any]:
         episode = self.episode
@@ -61,8 +59,12 @@ class Decisions:
     left_out: Counter[str] = field(default_factory=Counter)  # by what, and why
 
     def __post_init__(self) -> None:
-        if unfinished := sum(episode.status != "done" for episode in self.episodes):
-            self.left_out["episodes that are not finished"] = unfinished
+        self._movers = Movers(self.store)
+        self.left_out.update(
+            f"episodes that {'a participant left' if e.status == 'dropout' else 'are not finished'}"
+            for e in self.episodes
+            if e.status != "done"
+        )
         self.episodes = [episode for episode in self.episodes if episode.status == "done"]
 
     def of(
@@ -92,7 +94,8 @@ class Decisions:
         for marked in marked_calls(self.store, transcript):
             if (call := marked.call).seat in seats and marked.problem is None:
                 place = transcript.episode, call.turn, call.seat, call.step
-                yield Decision(*place, marked.first_prompt, marked.reply, SENT, marked.tries)
+                said = marked.first_prompt, marked.reply
+                yield Decision(*place, *said, SENT, call.player, marked.tries)
 
     def _rendered(
         self, transcript: Transcript, seats: Collection[str], said: tuple[int, str] | None
@@ -109,5 +112,11 @@ class Decisions:
             self.left_out["episodes of bots or people that today's rules cannot replay"] += 1
             return []
         return [
-            Decision(episode, *line, RENDERED if line.turn >= first else EDITED) for line in lines
+            Decision(
+                episode,
+                *line,
+                RENDERED if line.turn >= first else EDITED,
+                self._movers.at(episode, line.turn, line.seat).player,
+            )
+            for line in lines
         ]
