@@ -21,6 +21,8 @@ def merge(
     from delibtui.cli.output import say, warn
     from delibtui.store import merge as merging
     from delibtui.store.database import Store, database_path
+    from delibtui.store.erasure import scrub
+    from delibtui.store.participants import select_participants
 
     for path in sources:
         if not path.is_file():
@@ -33,6 +35,11 @@ def merge(
             merging.require_whole(source)
         target = stack.enter_context(Store(db))
         counts = merging.merge(target, opened)
+        if select_participants(target, "withdrawn_at IS NOT NULL") and not scrub(target):
+            warn(
+                f"Another program is reading {target.path}, so its log may still hold the words "
+                "of someone who withdrew. Close that program, and merge again."
+            )
     say(
         f"Merged into {target.path}: {counts['added']} episodes added, {counts['updated']} brought "
         f"up to date, {counts['known']} already there."

@@ -24,14 +24,16 @@ from delibtui.store.episodes import (
     select_episodes,
     spare_id,
 )
+from delibtui.store.erasure import drop_unused_texts, is_erased
 from delibtui.store.locks import Owner, Taken
+from delibtui.store.merge_people import Tables, course_of, take_people
 from delibtui.store.model_names import Answerer, Clash, clashes_among
 
 
 def require_whole(source: Store) -> None:
     if source.rows("PRAGMA quick_check(1)") != [("ok",)]:
         fault = "is damaged, as a copy made in mid-write can be"
-    elif not source.rows("SELECT 1 FROM episodes LIMIT 1"):
+    elif not source.rows("SELECT 1 FROM episodes UNION ALL SELECT 1 FROM participants LIMIT 1"):
         fault = "holds no episodes"
     else:
         return
@@ -43,7 +45,10 @@ def require_whole(source: Store) -> None:
 
 
 def merge(target: Store, sources: Sequence[Store]) -> Counter[str]:
-    """All or nothing. Counts the episodes that were `added`, `updated`, `known` and `duplicate`."""
+    """All or nothing. Counts the episodes that were `added`, `updated`, `known` and `duplicate`.
+
+    If anyone has withdrawn, `scrub` must follow.
+    """
     counts: Counter[str] = Counter()
     with target.transaction() as db:
         repeated = _played_twice(target)
@@ -86,24 +91,33 @@ def merge(target: Store, sources: Sequence[Store]) -> Counter[str]:
 def _take_all(target: Store, source: Store) -> Counter[str]:
     counts: Counter[str] = Counter()
     ids: dict[str, str] = {}  # where each of the source's plays now is
-    contested = set()
+    contested, tables = set(), Tables(target)
     # Parents come before their forks.
     for theirs in select_episodes(source, "1 ORDER BY started_at, id", []):
         parent = ids.get(theirs.parent or "", theirs.parent)
-        plays = plays_of(target, base := theirs.id.partition("~")[0])
-        outcome, ids[theirs.id] = _take(target, source, replace(theirs, parent=parent), plays)
+        plays = plays_of(target, base := tables.id_for(theirs))
+        moved = replace(theirs, parent=parent)
+        outcome, ids[theirs.id] = _take(target, source, moved, base, plays)
         counts[outcome] += 1
-        if plays or theirs.id != base:
+        if plays or "~" in theirs.id:
             contested.add(base)
     for base in contested:
         _choose_play(target, base)
+    take_people(target, source, ids)
     return counts
 
 
-def _take(target: Store, source: Store, theirs: Episode, plays: list[Episode]) -> tuple[str, str]:
+def _take(
+    target: Store, source: Store, theirs: Episode, base: str, plays: list[Episode]
+) -> tuple[str, str]:
     # Copies of one play started at the same moment, and one is the start of the other.
     for ours in (play for play in plays if play.started_at == theirs.started_at):
         have, offered = _history(target, ours), _history(source, theirs)
+        if is_erased(ours) or is_erased(theirs):
+            have, offered = have[:1], offered[:1]  # only the calls are left to compare
+            # Their texts came with all the others.
+            query = "SELECT options_text, system_text FROM calls WHERE episode = ?"
+            drop_unused_texts(target, [t for row in source.rows(query, [theirs.id]) for t in row])
         if not (_starts(have, offered) or _starts(offered, have)):
             continue
         # A copy that has since been put in doubt has no score, and so looks like the earlier one.
@@ -124,10 +138,10 @@ def _take(target: Store, source: Store, theirs: Episode, plays: list[Episode]) -
         _copy(target, source, replace(theirs, replaced_at=replaced_at), ours.id)
         join_labels(target, ours.id, labels)
         return "updated", ours.id
-    base = theirs.id.partition("~")[0]
-    kept_as = spare_id(target, base) if plays or theirs.id != base else base
+    is_set_aside = "~" in theirs.id
+    kept_as = spare_id(target, base) if plays or is_set_aside else base
     _copy(target, source, theirs, kept_as)
-    rivals = theirs.id == base and len(_standing([*plays, theirs])) > 1
+    rivals = not is_set_aside and len(_standing([*plays, theirs])) > 1
     return "duplicate" if rivals else "added", kept_as
 
 
@@ -160,18 +174,20 @@ def _rank(play: Episode) -> tuple[bool, ...]:
 def _status(play: Episode, kept_as: str) -> Status:
     if "~" in kept_as:
         return "replaced"
+    if play.status == "dropout" or is_erased(play) or (play.dropouts and play.finished_at):
+        return "dropout"
     return "done" if play.score is not None else "error" if play.error else "unfinished"
 
 
 def _history(store: Store, episode: Episode) -> list[list[Any]]:
     queries = (
-        "SELECT turn, seat, kind, text, data FROM events",
         "SELECT turn, seat, step, answered_at, latency_s FROM calls",
+        "SELECT turn, seat, kind, text, data FROM events",
     )
     rows = [
         store.rows(f"{query} WHERE episode = ? ORDER BY seq", (episode.id,)) for query in queries
     ]
-    return [*rows, [] if episode.score is None else [episode.score]]
+    return [*rows, [] if episode.score is None else [episode.score], *course_of(store, episode)]
 
 
 def _starts(shorter: list[list[Any]], longer: list[list[Any]]) -> bool:
@@ -189,7 +205,7 @@ def _copy(target: Store, source: Store, episode: Episode, kept_as: str) -> None:
 
 def _played_twice(store: Store) -> set[Any]:
     query = """SELECT run, dataset, lineup, resolved(family, condition), game, repeat FROM episodes
-        WHERE calls AND status != 'replaced' AND parent IS NULL
+        WHERE calls AND status != 'replaced' AND parent IS NULL AND participants IS NULL
             AND json_extract(condition, '$.temperature') IS NULL
         GROUP BY 1, 2, 3, 4, 5, 6 HAVING count(*) > 1"""
     return set(store.rows(query))
