@@ -13,6 +13,7 @@ from textual.screen import Screen
 
 from delibtui.errors import InputError, suggest
 from delibtui.store.episodes import Episode, find_episode, list_runs
+from delibtui.store.participants import served_run
 from delibtui.tui.base import Page, Shell
 from delibtui.tui.browser import BrowserScreen
 from delibtui.tui.help import HelpDialog
@@ -63,6 +64,8 @@ class DelibApp(Shell):
             self.push_screen(self._first)
         elif self._episode:
             self.replay(self._episode)
+        elif self._run and served_run(self.store, self._run):
+            self.watch_people(self._run)
         else:
             self.push_screen(BrowserScreen(self._run))
 
@@ -71,6 +74,11 @@ class DelibApp(Shell):
 
         with self.telling_errors():
             self.push_screen(ReplayScreen(self.store, episode, turn, self.reveal))
+
+    def watch_people(self, run: str) -> None:
+        from delibtui.tui.people import PeopleScreen
+
+        self.push_screen(PeopleScreen(run))
 
     def sit(self, live: "KeyboardGame") -> None:
         from delibtui.tui.play import PlayScreen

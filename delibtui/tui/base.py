@@ -67,6 +67,9 @@ class Shell(App[None]):
     def replay(self, episode: Episode, turn: int | None = None) -> None: ...
 
     @abstractmethod
+    def watch_people(self, run: str) -> None: ...
+
+    @abstractmethod
     def sit(self, live: "KeyboardGame") -> None: ...
 
     @abstractmethod

@@ -65,6 +65,7 @@ class BrowserScreen(Page):
         Binding("s", "sort", "Sort", tooltip="Sort by the next column, or click a heading"),
         Binding("r", "reverse", "Reverse", show=False, tooltip="Reverse the episodes' order"),
         Binding("p", "play", "Play", tooltip="Take a seat in a new game"),
+        Binding("w", "people", "People", tooltip="Watch the participants of a served run"),
         Binding("l", "label", "Label", show=False, tooltip="Label a sample of these episodes"),
         Binding("d", "demo", "Demo", tooltip="Run a small sweep with bots, offline"),
         Binding("escape", "clear", "Show all", show=False, tooltip="Clear the filter"),
@@ -111,6 +112,9 @@ Other words, and "quoted phrases", are searched for in everything that was said.
         self._show(self.wanted, fetch(self.delib.store, self.wanted))
         self.set_interval(POLL_S, self.poll)
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "people" or bool(self.listing and self.listing.served)
+
     def _state(self) -> tuple[object, ...]:
         """The listing is fetched again when this changes, so each second of a countdown."""
         store = self.delib.store
@@ -152,7 +156,9 @@ Other words, and "quoted phrases", are searched for in everything that was said.
             under_cursor = self.listing.episodes[episodes.cursor_row].id
         ids = [episode.id for episode in listing.episodes]
         keys = listing.arm_keys
-        self.listing = listing
+        before, self.listing = self.listing, listing
+        if listing.served != (before and before.served):
+            self.refresh_bindings()
         arms.show(listing.arm_rows, keys.index(query.arm) if query.arm in keys else 0)
         episodes.show(listing.episode_rows, ids.index(under_cursor) if under_cursor in ids else 0)
         self._explain_trouble()
@@ -241,6 +247,10 @@ Other words, and "quoted phrases", are searched for in everything that was said.
         from delibtui.tui.new_game import NewGameDialog
 
         self.app.push_screen(NewGameDialog())
+
+    def action_people(self) -> None:
+        if self.listing and self.listing.served:
+            self.delib.watch_people(self.listing.served)
 
     def action_label(self) -> None:
         from delibtui.tui.labelling import RubricDialog

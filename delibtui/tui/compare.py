@@ -35,7 +35,7 @@ class CompareDialog(Dialog[Episode]):
     def _describe(self, other: Episode) -> str:
         differing = [k for k, v in other.condition.items() if self.episode.condition.get(k) != v]
         parts = (
-            figure(other.score),
+            "dropout" if other.status == "dropout" else figure(other.score),
             players_label(other.players),
             condition_label(other.condition, differing),
             "its parent"

@@ -19,7 +19,12 @@ from delibtui.tui.trouble import retry_mark
 
 PAGE_SIZE = 60
 SNIPPET_CHARS = 90
-STATUS_MARKS = {"done": "✓ done", "error": "✗ error", "unfinished": "… open"}
+STATUS_MARKS = {
+    "done": "✓ done",
+    "error": "✗ error",
+    "unfinished": "… open",
+    "dropout": "✗ dropout",
+}
 ARM_COLUMNS = ("score", "done", "errors", "run", "dataset", "arm")
 EPISODE_COLUMNS = ("episode", "score", "status", "dataset", "game", "players", "tokens", "said")
 
@@ -49,6 +54,7 @@ class Listing:
     unsearched: int  # the games that people are still playing
     retries: Mapping[str, Retry]
     database_is_empty: bool
+    served: str | None  # the chosen run if it has participants, or with none chosen the latest such
 
 
 def fetch(store: Store, query: Query) -> Listing:
@@ -85,6 +91,7 @@ def fetch(store: Store, query: Query) -> Listing:
         unsearched=len(unsearched),
         retries=retries,
         database_is_empty=not store.rows("SELECT 1 FROM episodes LIMIT 1"),
+        served=browsing.latest_served(store, arm[0] if arm else query.run),
     )
 
 

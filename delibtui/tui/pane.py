@@ -10,6 +10,7 @@ from textual.widgets import Static
 from delibtui.engine.events import OUTCOME, Finding
 from delibtui.engine.history import view_of
 from delibtui.episodes.arms import branch_label, players_label
+from delibtui.episodes.movers import people_lines
 from delibtui.episodes.transcript import Transcript
 from delibtui.labels.judged import marked_metrics
 from delibtui.labels.transcripts import cited_in, findings_in, label_lines
@@ -88,12 +89,16 @@ class EpisodePane(Vertical):
         for finding in (f for f in self.findings if f.turn == turn and not seat):
             text = f"⚑ {finding.name}: {finding.seat} {finding.detail}"
             blocks.append(remark(text, "warn"))
+        for left, about in (episode.dropouts or {}).items():
+            if min(about["turn"], self.last_turn) <= turn:
+                blocks.append(remark(f"✗ {people_lines(episode)[left]}", "warn"))
         if episode.error and turn >= self.last_turn:
             blocks.append(remark(f"✗ {episode.error}", "bad"))
         self.talk.show(blocks or [remark("Nothing has been said yet.")], anchor)
         self.panels.show(panels)
         score = f"score {figure(episode.score)}" if episode.status == "done" else episode.status
-        parts = (episode.id[:6], players_label(episode.players), score)
+        players = players_label({**episode.players, **(episode.participants or {})})
+        parts = (episode.id[:6], players, score)
         heading = " · ".join(filter(None, (*parts, branch_label(episode.parent, episode.fork))))
         if heading != self._heading:
             self._heading = heading

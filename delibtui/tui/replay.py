@@ -16,6 +16,7 @@ from delibtui.episodes.open_games import people_playing
 from delibtui.episodes.transcript import Transcript, load_transcript
 from delibtui.store.database import Store
 from delibtui.store.episodes import Episode, get_episode
+from delibtui.store.erasure import is_erased
 from delibtui.store.events import read_events
 from delibtui.store.waits import read_retries
 from delibtui.tui.base import POLL_S, Page, label
@@ -122,6 +123,8 @@ A game that a person is still playing shows only what they have seen."""
         return max(pane.last_turn for pane in self.panes)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action in ("fork", "requests") and is_erased(self.episode):
+            return False
         if action in ("perspective", "compare", "fork", "requests"):
             return not self.panes[0].transcript.is_withheld()
         return action != "resume" or bool(people_playing(self.episode))
@@ -155,7 +158,7 @@ A game that a person is still playing shows only what they have seen."""
         following, changed = self.turn >= self.last_turn, False
         for pane in self.panes:
             known = pane.transcript
-            if known.episode.status != "done":
+            if known.episode.status not in ("done", "dropout"):
                 pane.transcript = self._caught_up(known)
                 changed |= pane.transcript is not known
                 retry = read_retries(self.store, [known.episode.id]).get(known.episode.id)
@@ -168,13 +171,13 @@ A game that a person is still playing shows only what they have seen."""
     def _caught_up(self, known: Transcript) -> Transcript:
         # The row is read first: if it says done, then every event is there to be read.
         episode = get_episode(self.store, known.episode.id) or known.episode
-        if known.is_withheld():
+        if known.is_withheld() or is_erased(episode):
             latest = load_transcript(self.store, episode)
         else:
             new = read_events(self.store, episode.id, len(known.events))
             latest = replace(known, episode=episode, events=known.events + new)
-        same = (len(latest.events), episode.status) == (len(known.events), known.episode.status)
-        return known if same else latest
+        was, now = ((len(t.events), t.episode.status, t.episode.dropouts) for t in (known, latest))
+        return known if was == now else latest
 
     def action_go(self, turn: int) -> None:
         self.turn = min(max(turn, min(1, self.last_turn)), self.last_turn)

@@ -77,7 +77,7 @@ async def test_nothing_on_screen_depends_on_another_seats_secret(name):
             await pilot.press("ctrl+b", "ctrl+d")
             shown += [view.text for view in app.screen.query(LinesView)]
             shown.append(screen_text(app))
-            if app.screen.live.has_worksheet:
+            if app.screen.live.person.has_worksheet:
                 await pilot.press("ctrl+t", "ctrl+g")
                 await until(pilot, lambda app=app: "Type over what" not in screen_text(app))
             screens.append([*shown, screen_text(app)])

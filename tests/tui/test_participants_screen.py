@@ -1,0 +1,57 @@
+from contextlib import closing
+
+from delibtui.store.database import Store, now
+from delibtui.store.erasure import erase
+from delibtui.store.participants import update_participant
+from delibtui.tui.app import DelibApp
+from tests.screens import SMALL, screen_text, until
+from tests.served import RUN, join, leave, play, serve, sit
+
+
+def row_of(app, name):
+    return " ".join(next(r for r in screen_text(app).splitlines() if f" {name} " in r).split())
+
+
+async def test_a_served_run_shows_who_is_where_and_opens_their_game_live():
+    store = Store()
+    serve(store)
+    app = DelibApp(target=RUN)
+    async with app.run_test(size=SMALL) as pilot:
+        await until(pilot, "○ server not running · 10 of 10 places left")
+        await pilot.press("enter")
+        with closing(sit(store, {"alice": "ann"})) as game, store.transaction():
+            play_on = join(store, "ann", "outside-A1", "play", waited_s=75)
+            join(store, "bo", page="lobby", seen_at="2020-01-01T00:00:00+00:00")
+            join(store, "cy", bonuses={"e": 2.5})
+            join(store, "di", ending="failed_quiz")
+            store.write("UPDATE served_runs SET served_at = ?", [now()])
+        await until(pilot, "● server running · 7 of 10 places left")
+        assert "● playing play 1:15" in row_of(app, "ann") and "? away lobby" in row_of(app, "bo")
+        assert "✓ done" in row_of(app, "cy") and "✗ gone failed quiz" in row_of(app, "di")
+        assert "1 0 0 alice=human, bob=bot:honest" in row_of(app, "alice=human,")
+        assert "outside-A1" not in screen_text(app)
+        await pilot.press("enter")
+        await until(pilot, "● live")
+        game.submit(game.next_turn(), {"message": "[b]fresh words", "answer": ""})
+        await until(pilot, "[b]fresh words")
+        leave(store, game.episode, "alice", 2)
+        update_participant(store, play_on, page="exit", ending="dropped", ended_at=now())
+        await until(pilot, "ann left in turn 2")
+        await pilot.press("escape")
+        await until(pilot, "8 of 10 places left")
+        await pilot.press("e")
+        await until(pilot, "✗ dropout")
+        await pilot.press("w")
+        await until(pilot, "Participants: 4")
+    game.close()
+    store.close()
+
+
+async def test_an_erased_episode_still_opens():
+    with Store() as store:
+        serve(store)
+        episode = play(store, {"alice": "ann"})
+        erase(store, join(store, "ann"))
+    async with DelibApp(target=episode.id).run_test(size=SMALL) as pilot:
+        await pilot.press("right", "v", "v", "v", "i", "f", "r", "n", "end")
+        await until(pilot, "✗ erased, since a participant")
