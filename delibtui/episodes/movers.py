@@ -38,11 +38,11 @@ class Movers:
 
 def people_lines(episode: Episode) -> dict[str, str]:
     """By seat, its participant, and what became of one who left."""
-    lines = {}
-    for seat, name in (episode.participants or {}).items():
-        line = f"{seat}: {name}"
-        if left := (episode.dropouts or {}).get(seat):
-            line += f" left in turn {left['turn']}"
-            line += f", and {left['stand_in']} took over" if left["stand_in"] else ""
-        lines[seat] = line
+    lines = {seat: f"{seat}: {name}" for seat, name in (episode.participants or {}).items()}
+    for seat, left in (episode.dropouts or {}).items():
+        if seat not in lines:  # as in a preview
+            lines[seat] = f"{seat}: {left['stand_in']} stood in for a person"
+        else:
+            lines[seat] += f" left in turn {left['turn']}"
+            lines[seat] += f", and {left['stand_in']} took over" if left["stand_in"] else ""
     return lines

@@ -51,7 +51,7 @@ class Roll:
     served: ServedRun
     people: Sequence[Participant]
     arms: dict[str, str]  # by pseudonym
-    latest: dict[str, Episode]  # likewise
+    games: dict[str, list[Episode]]  # likewise, in the order of play
 
     @property
     def is_served(self) -> bool:
@@ -67,15 +67,24 @@ class Roll:
         """Nobody is seen while the server is down."""
         return self.is_served and person.page != "exit" and seconds_since(person.seen_at) > AWAY_S
 
-    def seconds_at_page(self, person: Participant) -> float:
-        """At the exit, since they ended. Elsewhere the clock stands while the server is down."""
-        return seconds_since(person.ended_at) if person.ended_at else person.waited_s
+    def seconds_at_page(self, person: Participant) -> float | None:
+        """A game counts from its brief, and what follows it from its end."""
+        games = self.games.get(person.name, [])
+        if person.page in ("ready", "play"):
+            times = [game.started_at for game in games]
+        elif person.page in ("result", "survey"):
+            times = [game.finished_at or "" for game in games if game.id in person.bonuses]
+        elif person.page == "exit":
+            times = [person.ended_at or ""]
+        else:
+            return person.waited_s  # the server's own clock for that page's limit
+        return seconds_since(times[-1]) if times and times[-1] else None
 
 
 def read_roll(store: Store, run: str) -> Roll:
     episodes = episodes_of_run(store, run)
-    in_order = sorted(episodes, key=lambda episode: episode.started_at)
-    latest = {name: e for e in in_order for name in (e.participants or {}).values()}
-    return Roll(
-        require_served(store, run), participants_of(store, run), arm_names(episodes), latest
-    )
+    games: dict[str, list[Episode]] = {}
+    for episode in sorted(episodes, key=lambda episode: episode.started_at):
+        for name in (episode.participants or {}).values():
+            games.setdefault(name, []).append(episode)
+    return Roll(require_served(store, run), participants_of(store, run), arm_names(episodes), games)

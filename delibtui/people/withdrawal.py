@@ -59,7 +59,7 @@ def withdraw(store: Store, person: Participant) -> Withdrawal:
             if time.monotonic() >= give_up_at_s:
                 raise InputError(
                     f"{person.name} can no longer take part, but nothing is erased yet: a game of "
-                    "theirs is still being played or labelled. Try again in a moment."
+                    "theirs is still being played, paid or labelled. Try again in a moment."
                 ) from None
             time.sleep(0.2)
         else:
@@ -75,14 +75,26 @@ def _undisturbed(store: Store, person: Participant) -> Iterator[None]:
             Owner(store).require_free(episode.id)
         runs = to_json([episode.run for episode in episodes])
         tasks = [task for (task,) in store.rows(JUDGES, [runs])]
-        if any(e.participants and e.status == "unfinished" for e in episodes):
+        if _is_the_servers_yet(store, person, episodes):
             tasks.append(f"serve {person.run}")
         held.enter_context(sole_worker(store, tasks))
         yield
 
 
+def _is_the_servers_yet(store: Store, person: Participant, episodes: Sequence[Episode]) -> bool:
+    """Until it has looked again it would take their forms, and it pays a table by its metrics."""
+    withdrawn_at, ids = str(person.withdrawn_at), {episode.id for episode in episodes}
+    looked_at = require_served(store, person.run).served_at or ""
+    present = select_participants(store, "run = ? AND ending IS NULL", person.run)
+    return (
+        looked_at < withdrawn_at <= (person.ended_at or "")
+        or any(e.participants and e.status == "unfinished" for e in episodes)
+        or any(other.episode in ids and other.episode not in other.bonuses for other in present)
+    )
+
+
 def relink(store: Store, person: Participant) -> str:
-    """The end of a link that gives their seat to the browser that opens it, once."""
+    """The end of a link that gives their seat to the browser that opens it."""
     if person.withdrawn_at:
         raise InputError(f"{person.name} has withdrawn, so there is no seat to go back to.")
     if not (secret := require_served(store, person.run).secret):

@@ -48,12 +48,13 @@ def _forks_keeping(store: Store, parent: Episode, seat: str) -> Iterator[Episode
 
 def shut_out(store: Store, person: Participant) -> None:
     """A running server sees this, and ends their table."""
-    leaving = {"page": "exit", "ending": "dropped", "ended_at": now()}
+    at = person.withdrawn_at or now()
+    leaving = {"page": "exit", "ending": "dropped", "ended_at": at}
     update_participant(
         store,
         person,
         **({} if person.page == "exit" else leaving),
-        withdrawn_at=person.withdrawn_at or now(),
+        withdrawn_at=at,
         cookie_hash=None,
         link_hash=None,
     )
@@ -66,13 +67,21 @@ def erase(store: Store, person: Participant) -> list[Episode]:
         update_participant(store, person, answers={})
         db.execute("DELETE FROM outside_ids WHERE participant = ?", (person.name,))
         for episode in (episodes := episodes_with(store, person)):
+            for seat in (s for s, n in (episode.participants or {}).items() if n == person.name):
+                _vacate(store, episode, seat)
             _erase_calls(store, episode.id)
             _erase_episode(store, episode)
-            for seat in (s for s, n in (episode.participants or {}).items() if n == person.name):
-                delete = "DELETE FROM move_times WHERE episode = ? AND seat = ?"
-                db.execute(delete, (episode.id, seat))
         _erase_commands(store, episodes)
     return episodes
+
+
+def _vacate(store: Store, episode: Episode, seat: str) -> None:
+    store.write("DELETE FROM move_times WHERE episode = ? AND seat = ?", (episode.id, seat))
+    if episode.status == "unfinished":  # and no server is there to end it
+        last = "SELECT coalesce(max(turn), 0) FROM events WHERE episode = ?"
+        left = {"turn": store.rows(last, [episode.id])[0][0], "stand_in": None}
+        dropouts = to_json({**(episode.dropouts or {}), seat: left})
+        store.write("UPDATE episodes SET dropouts = ? WHERE id = ?", (dropouts, episode.id))
 
 
 def _erase_episode(store: Store, episode: Episode) -> None:

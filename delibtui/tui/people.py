@@ -23,7 +23,9 @@ FILLING_COLUMNS = ("active", "done", "gone", "arm")
 PEOPLE_COLUMNS = ("participant", "state", "page", "for", "bonus", "game", "arm")
 
 
-def span(seconds: float) -> str:
+def span(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
     minutes, seconds = divmod(int(seconds), 60)
     if minutes < 60:
         return f"{minutes}:{seconds:02}"
@@ -44,7 +46,7 @@ def filling_rows(roll: Roll) -> list[Row]:
 
 
 def person_row(roll: Roll, person: Participant) -> Row:
-    state, episode = state_of(person), roll.latest.get(person.name)
+    state, games = state_of(person), roll.games.get(person.name)
     page = "withdrawn" if person.withdrawn_at else person.ending or person.page
     return (
         person.name,
@@ -52,7 +54,7 @@ def person_row(roll: Roll, person: Participant) -> Row:
         page.replace("_", " "),
         span(roll.seconds_at_page(person)),
         f"{person.bonus:.2f}" if person.bonuses else "",
-        episode.id[:6] if episode else "",
+        games[-1].id[:6] if games else "",
         roll.arms.get(person.name, ""),
     )
 
@@ -67,9 +69,9 @@ class PeopleScreen(Page):
     ]
     GUIDE = """
 # Watching a study
-People who are still taking part come first. `for` is how long they have been at their page, or in \
-a game at this move, and for the others how long ago they ended. Someone is away if their browser \
-has been silent for half a minute. An arm is listed once somebody has been seated in it."""
+People who are still taking part come first. `for` is how long they have been at their page, in \
+their game, or done with it. Someone is away if their browser has been silent for half a minute. \
+An arm is listed once somebody has been seated in it."""
 
     def __init__(self, run: str) -> None:
         super().__init__()
@@ -134,10 +136,10 @@ has been silent for half a minute. An arm is listed once somebody has been seate
     def action_watch(self) -> None:
         if not (self._roll and (person := self._chosen())):
             return
-        if episode := self._roll.latest.get(person.name):
+        if games := self._roll.games.get(person.name):
             with self.delib.telling_errors("warning"):
-                self.delib.require_no_spoiler(episode)
-                self.delib.replay(episode)
+                self.delib.require_no_spoiler(games[-1])
+                self.delib.replay(games[-1])
         else:
             self.delib.tell(f"{person.name} has not been in a game.")
 

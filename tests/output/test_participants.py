@@ -97,6 +97,11 @@ def test_a_stand_ins_moves_are_never_a_persons(delib, store):
     assert moves()[1] == ("3", "human", "ann", "")
 
 
+def test_a_previews_empty_seat_is_its_bots(delib, store):
+    episode = leave(store, play(store, {"alice": "ann"}), "bob", 0, "bot:silent")
+    assert "alice: ann; bob: bot:silent stood in" in delib(f"show {episode.id}").out
+
+
 def test_a_fork_of_their_game_is_no_participants(delib, store):
     episode = leave(store, play(store, {"alice": "ann"}), "alice", 3, "bot:silent")
     assert "nobody is here to play alice" in delib(f"fork {episode.id} --turn 2").err

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from delibtui.people import withdrawal
-from delibtui.store.database import Store
+from delibtui.store.database import Store, now
 from delibtui.store.episodes import episodes_of_run, get_episode, set_aside, set_status
 from delibtui.store.ledger import Flight, add_flight, end_flight
 from delibtui.store.locks import sole_worker
@@ -98,6 +98,18 @@ def test_the_others_at_the_table_keep_their_answers_bonus_and_counts(delib, stor
     assert store.rows("SELECT DISTINCT seat FROM move_times") == [("bob",)]
     erased = get_episode(store, shared.id)
     assert (erased.status, erased.score, erased.metrics) == ("dropout", None, {})
+    assert ",1,0,0,2.00," in delib("export study --format participants").out  # a game finished
+
+
+@pytest.mark.parametrize("is_at_survey", [True, False], ids=["may yet answer", "partner unpaid"])
+def test_it_waits_for_what_a_server_has_yet_to_store(delib, store, monkeypatch, is_at_survey):
+    monkeypatch.setattr(withdrawal, "TABLE_WAIT_S", 0)
+    shared = play(store, {"alice": "ann", "bob": "bo"})
+    join(store, "ann", page="survey" if is_at_survey else "exit")
+    join(store, "bo", page="exit" if is_at_survey else "play", episode=shared.id)
+    with sole_worker(store, ["serve study"]):
+        assert "Try again" in delib("withdraw study ann").err
+    assert get_episode(store, shared.id) == shared
 
 
 def test_a_table_in_play_is_left_to_its_server(delib, store, monkeypatch):
@@ -115,6 +127,7 @@ def test_a_table_in_play_is_left_to_its_server(delib, store, monkeypatch):
         def end_table(seconds):
             update_participant(store, person, bonuses={game.episode.id: 0.5})
             set_status(store, game.episode.id, "dropout")
+            store.write("UPDATE served_runs SET served_at = ?", [now()])
 
         monkeypatch.setattr(withdrawal, "TABLE_WAIT_S", 60)
         monkeypatch.setattr(withdrawal.time, "sleep", end_table)

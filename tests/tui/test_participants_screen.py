@@ -20,13 +20,15 @@ async def test_a_served_run_shows_who_is_where_and_opens_their_game_live():
         await until(pilot, "○ server not running · 10 of 10 places left")
         await pilot.press("enter")
         with closing(sit(store, {"alice": "ann"})) as game, store.transaction():
-            play_on = join(store, "ann", "outside-A1", "play", waited_s=75)
-            join(store, "bo", page="lobby", seen_at="2020-01-01T00:00:00+00:00")
+            play_on = join(store, "ann", "outside-A1", "play")
+            join(store, "bo", page="lobby", waited_s=75, seen_at="2020-01-01T00:00:00+00:00")
             join(store, "cy", bonuses={"e": 2.5})
             join(store, "di", ending="failed_quiz")
             store.write("UPDATE served_runs SET served_at = ?", [now()])
         await until(pilot, "● server running · 7 of 10 places left")
-        assert "● playing play 1:15" in row_of(app, "ann") and "? away lobby" in row_of(app, "bo")
+        assert "● playing play 0:" in row_of(app, "ann") and "? away lobby 1:15" in row_of(
+            app, "bo"
+        )
         assert "✓ done" in row_of(app, "cy") and "✗ gone failed quiz" in row_of(app, "di")
         assert "1 0 0 alice=human, bob=bot:honest" in row_of(app, "alice=human,")
         assert "outside-A1" not in screen_text(app)
