@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from delibtui.engine.claims import CLAIMS, WHISPER_CLAIMS, Claims
 from delibtui.engine.events import Move
 from delibtui.engine.schema import Choice, IllegalMove, Number, Text
+from delibtui.engine.script import Action
 from delibtui.engine.speech import (
     EXPLANATION,
     FACTS,
@@ -17,6 +18,7 @@ from delibtui.engine.speech import (
     TO,
     WHISPER,
     WHISPER_TO,
+    words_of,
 )
 from delibtui.people.moves import hints_within, last_terms, make_move, needs, open_fields
 from delibtui.people.page import Game
@@ -40,7 +42,7 @@ MOVE = "move:"
 WORKSHEET = "worksheet:"
 RUN, FILL, STANDING = f"{WORKSHEET}run", f"{WORKSHEET}fill", f"{WORKSHEET}standing"
 LONGER, TICK_ALL, TICK_NONE = f"{WORKSHEET}rows:", f"{WORKSHEET}all:", f"{WORKSHEET}none:"
-MEANT_BLANK = "meant_blank"  # a hidden field, once they have been told that the move is empty
+WARNED = "warned"  # a hidden field, once they have been told of a likely slip
 MAX_SCALE_RADIOS = 11
 ADDRESSED = {TO: (FACTS, QUESTION, CLAIMS, MESSAGE), WHISPER_TO: (WHISPER_CLAIMS, WHISPER)}
 
@@ -82,7 +84,7 @@ class MoveForm(Form):
         super().__init__(Wording(procedure, game.person.table, game.person.id))
         self.turn, self.ask, self.aids = game.turn, game.turn.ask, game.person.aids
         self.actions, self.standing = self.aids.actions(self.ask), self.aids.standing(self.ask)
-        self.do, self.meant_blank = first(entered, "do"), bool(first(entered, MEANT_BLANK))
+        self.do, self.is_warned = first(entered, "do"), bool(first(entered, WARNED))
         self._build(Builder(self.words, entered, self.do.removeprefix(LONGER)))
         self._count_room()
 
@@ -90,7 +92,11 @@ class MoveForm(Form):
         words, hints = self.words, self.aids.hints()
         schema = open_fields(self.ask, self.actions)
         starts = self.standing | last_terms(self.aids.view, schema)
-        terms = [key for key in schema.fields if key not in (*SPEECH, EXPLANATION)]
+        terms = [
+            key
+            for key, kind in schema.fields.items()
+            if key not in SPEECH and not isinstance(kind, Text)
+        ]
         self.last_term = terms[-1] if terms else None  # the draft's worth is shown under it
         lines = self.aids.heading(self.ask).splitlines()
         for key, kind in schema.fields.items():
@@ -104,7 +110,7 @@ class MoveForm(Form):
             if self.do == STANDING and key in self.standing:
                 own, start = replace(builder, entered=None), self.standing[key]
             control = own.build(name, kind, label, hints_within(key, hints), start)
-            if key in SPEECH and key not in (FACTS, WHISPER):
+            if key in (*SPEECH, EXPLANATION) and key not in (FACTS, WHISPER):
                 control.help = ""  # its label says it
             control.help = words.text(hints.get(key, "")) or control.help
             control.is_optional = bool(terms) and key in (MESSAGE, EXPLANATION)
@@ -128,9 +134,15 @@ class MoveForm(Form):
         for name in ADDRESSED.keys() & own.keys():
             if speech[name] not in (option.value for option in own[name].options):
                 del speech[name]
-        return speech | {FACTS: speech.get(FACTS, "").split("\n")}
+        return speech | {FACTS: [line.strip() for line in speech.get(FACTS, "").split("\n")]}
 
     def _count_room(self) -> None:
+        """All the parts of a message count towards its limit."""
+        message = self.controls.get(MESSAGE)
+        if message and isinstance(message.kind, Text) and message.kind.max_chars:
+            message.room = message.kind.max_chars - len(words_of(self._speech))
+            if QUESTION in self.controls:
+                self.controls[QUESTION].room = None
         for key, control in self.facts.items():
             control.ticks.fit(self.turn, key, self._speech)
             if (room := control.ticks.room) is not None and WORDS_BESIDE[key] in self.controls:
@@ -173,20 +185,27 @@ class MoveForm(Form):
                 )
             else:
                 values[key] = control.read(self.words)
-        for key in self.facts.keys() & used.keys():
-            beside = used.get(WORDS_BESIDE[key])
-            if beside and not used[key].is_blank and (room := beside.room or 0) < 0:
-                beside.problem = say("problem_long_facts", count=-room)
+        for beside in (used[key] for key in WORDS_BESIDE.values() if key in used):
+            if not beside.problem and (room := beside.room or 0) < 0:
+                beside.problem = say("problem_long_parts", count=-room)
         self.require_no_problems()
         try:
             move = make_move(self.ask, action, values)
         except IllegalMove as error:
             self.problem = against_the_rules(error, self.words)
             raise IllegalMove(self.problem) from None
-        if not self.meant_blank and all(value in ("", [], {}) for value in move.values()):
-            self.problem, self.meant_blank = say("problem_blank"), True
-            raise IllegalMove(self.problem)
+        if not self.is_warned and (slip := self._slip(action, move)):
+            self.problem, self.is_warned = slip, True
+            raise IllegalMove(slip)
         return move
+
+    def _slip(self, action: Action, move: Move) -> str:
+        """A move that is legal, but unlikely to be meant."""
+        for key, control in self.controls.items():
+            if key in action.sets and control.widget == "text" and not control.is_blank:
+                return self.words.say("problem_unsent", field=control.label)
+        is_blank = all(value in ("", [], {}) for value in move.values())
+        return self.words.say("problem_blank") if is_blank else ""
 
     def _listener(self, control: Control, parts: list[Control]) -> Any:
         """Silence needs no listener, and words must not go to nobody unawares."""

@@ -36,7 +36,7 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-TEMPLATES.filters |= {"clock": _clock, "markdown": prose.markdown, "short": boards.short}
+TEMPLATES.filters |= {"clock": _clock, "markdown": prose.markdown}
 TEMPLATES.globals |= {"forms": forms, "area": boards}
 
 
@@ -157,7 +157,7 @@ def _board(game: Game, words: Wording, move: MoveForm | None) -> dict[str, Any]:
     pictures = int(bool(panels) and boards.is_picture(panels[0]))
     return {
         "picture": boards.draw(panels[:pictures], words),
-        "panels": boards.draw(panels[pictures:], words),
+        "panels": boards.draw([*panels[pictures:], *talk.remembered(aids, words)], words),
         "worth": boards.draw(worth, words),
     }
 

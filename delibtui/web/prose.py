@@ -61,13 +61,13 @@ def _filled(template: str) -> re.Pattern[str]:
     template = template.strip()
     pattern, start, seen = "", 0, set()
     for found in Template.pattern.finditer(template):
-        pattern += re.escape(template[start : found.start()])
-        start = found.end()
+        before, start = template[start : found.start()], found.end()
         if name := found["named"] or found["braced"]:
+            pattern += re.escape(before.rstrip())  # an empty blank at the end takes its space along
             pattern += ".*?" if name in seen else f"(?P<{name}>.*?)"
             seen.add(name)
         else:
-            pattern += r"\$"
+            pattern += re.escape(f"{before}$")
     rest = template[start:]
     return re.compile(pattern + (re.escape(rest) if rest else r"(?=\n\n|\Z)"), re.DOTALL)
 
@@ -85,7 +85,7 @@ def brief(aids: Aids[Any], words: Wording) -> tuple[list[Passage], list[Passage]
 def meaning_of_facts(aids: Aids[Any]) -> str:
     given = aids.view.brief
     found = _filled(given.prompts.templates[CLAIMS]).search(given.text)
-    return found.groupdict().get("help", "") if found else ""
+    return found.groupdict().get("help", "").strip() if found else ""
 
 
 @lru_cache(maxsize=16)

@@ -7,7 +7,8 @@ from typing import Any, Literal
 
 from delibtui.engine.claims import SEPARATOR
 from delibtui.engine.events import OUTCOME, Event
-from delibtui.engine.panels import Aids
+from delibtui.engine.panels import Aids, Lines, Panel
+from delibtui.engine.prompts import digest
 from delibtui.engine.seats import MODERATOR
 from delibtui.engine.speech import (
     BOARD,
@@ -22,7 +23,7 @@ from delibtui.engine.speech import (
 from delibtui.web.prose import is_picture
 from delibtui.web.wording import Wording
 
-RESTATED = (BOARD, NOTES)  # each replaces the last
+RESTATED = (BOARD, NOTES)
 
 
 @dataclass(frozen=True)
@@ -40,16 +41,22 @@ class Entry:
 
 
 def entries(aids: Aids[Any], words: Wording) -> list[Entry]:
-    events = [e for e in aids.view.events if e.origin == "game" and e.kind != OUTCOME]
-    latest = {event.kind: event for event in events}
-    found, in_turn = [], Counter[int]()
-    for event in events:
-        in_turn[event.turn] += 1
-        if event.kind in RESTATED and event is not latest[event.kind]:
-            continue
-        if entry := _entry(f"e{event.turn}-{in_turn[event.turn]}", event, aids, words):
-            found.append(entry)
+    found, alike = [], Counter[str]()
+    for event in aids.view.events:
+        if event.origin == "game" and event.kind not in (OUTCOME, *RESTATED):
+            key = digest(repr((event.turn, event.seat, event.kind, event.text)))
+            alike[key] += 1
+            if entry := _entry(f"e{key}-{alike[key]}", event, aids, words):
+                found.append(entry)
     return found
+
+
+def remembered(aids: Aids[Any], words: Wording) -> list[Panel]:
+    """Shown anew in every turn, these would bury the talk, so the last of each joins the board."""
+    latest = {e.kind: e for e in aids.view.events if e.origin == "game" and e.kind in RESTATED}
+    titles = {BOARD: words.say("noticeboard"), NOTES: words.say("own_notes")}
+    texts = {kind: aids.retell(event) for kind, event in latest.items()}
+    return [Lines(titles[kind], [text]) for kind, text in texts.items() if text]
 
 
 def outcome(aids: Aids[Any], words: Wording) -> str:
@@ -69,7 +76,7 @@ def _entry(key: str, event: Event, aids: Aids[Any], words: Wording) -> Entry | N
     notes = [deed] * (event.kind not in (MESSAGE, WHISPER)) + _reach(event, words)
     who, about = words.name(event.seat), " · ".join(notes)
     if not is_spoken:
-        return Entry(key, "did", event.seat, who, about, text)
+        return Entry(key, "did", event.seat, who, about, text.replace(SEPARATOR, "\n"))
     line = words.text(event.data.get(CLAIMS_LINE, ""))
     facts = line.split(SEPARATOR) if line else []
     shape: Literal["said", "whisper"] = "whisper" if event.kind == WHISPER else "said"

@@ -41,9 +41,9 @@ class Wording:
         return self.say("and_also").join(map(self.name, seats))
 
     def option(self, option: str) -> str:
-        if option == self.own:
-            return self.say("you_are", name=self.names[option])
-        return self.names.get(option) or self.known("name", option) or self.text(option)
+        if option in self.names:
+            return self.name(option)
+        return self.known("name", option) or self.text(option)
 
     def text(self, text: str) -> str:
         """With names for ids, and with no mark that would reorder the words around it."""

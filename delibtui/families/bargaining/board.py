@@ -152,7 +152,7 @@ class BargainingAids(kit.Aids[Knowledge]):
             return [name, *(_judged(p, p.utility(known.issues, deal)) for p in parties.values())]
 
         rows = [row("Your draft", deal_of(known.issues, draft[OFFER]))] if draft.get(OFFER) else []
-        rows += [row("Standing", offer.deal) for offer in standing]
+        rows += [row("Standing offer", offer.deal) for offer in standing]
         rows.append(["No deal", *map(_reserved, parties.values())])
         rows.append(["Best", *(short(p.extremes(known.issues)[1]) for p in parties.values())])
         panels: list[kit.Panel] = [kit.Grid("", ["Worth to", *parties], rows)]
@@ -189,6 +189,30 @@ class BargainingAids(kit.Aids[Knowledge]):
             else:
                 hints |= {f"{issue.name}.{label(o)}": f"{short(p)} points" for o, p in corners}
         return hints
+
+    def standing(self, ask: kit.Ask) -> kit.Move:
+        deal = ask.data["standing"]
+        if not deal:
+            return {}
+        return {
+            OFFER: {
+                i.name: deal[i.name] if i.span else label(deal[i.name]) for i in self.known.issues
+            }
+        }
+
+    def retell(self, event: kit.Event) -> str:
+        known = self.known
+        if event.kind != kit.OUTCOME:
+            return event.text
+        if deal := event.data["decision"]:
+            worth = short(known.own.utility(known.issues, deal))
+            return f"{event.text}\nThat is worth {worth} to you."
+        if known.own.reserved_value is None:
+            return event.text
+        return f"{event.text}\nYou get your reserved value, {_reserved(known.own)}."
+
+    def for_models(self) -> Sequence[str]:
+        return ['Your "offer" field is read only when your action is offer.']
 
     def unstated(self, ask: kit.Ask) -> kit.Move:
         return {OFFER: ask.data["standing"]}

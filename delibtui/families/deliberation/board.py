@@ -164,6 +164,13 @@ class DeliberationAids(kit.Aids[Knowledge]):
             hints[item] = worth + listing({resource.name: n for resource, n in needs.items()})
         return hints
 
+    def standing(self, ask: kit.Ask) -> kit.Move:
+        last = self.view.last(PROPOSAL)
+        return {PROPOSAL: last.data["decision"]} if last and ask.data.get("standing") else {}
+
+    def for_models(self) -> Sequence[str]:
+        return [self.view.brief.prompts.templates["method"]]
+
     def unstated(self, ask: kit.Ask) -> kit.Move:
         return estimate(self.known, read_reports(self.known, ())) | dict(self._estimates() or {})
 

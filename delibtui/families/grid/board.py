@@ -151,6 +151,19 @@ class GridAids(kit.Aids[Known]):
         heard_by = ", ".join(ask.data[kit.LISTENERS]).replace(", agent_", ", ") or kit.NOBODY
         return f"{heading} · {'can reach' if kit.TO in fields else 'heard by'} {heard_by}"
 
+    def hints(self) -> Mapping[str, str]:
+        return {
+            QUANTITY: "to take or drop",
+            ITEM: "to take from a mix",
+            kit.MESSAGE: "It is sent with your next action.",
+        }
+
+    def retell(self, event: kit.Event) -> str | None:
+        return None if event.kind in (OBSERVATION, kit.BOARD) else event.text
+
+    def for_models(self) -> Sequence[str]:
+        return ["For other actions, give a quantity of 0."]
+
     def _known_sites(self, seen: Mapping[str, Any]) -> dict[Place, Site]:
         board = self.view.last(kit.BOARD)
         remembered = board.data["sites"] if board else ()

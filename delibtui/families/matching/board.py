@@ -43,5 +43,12 @@ class Aids(kit.Aids[Knowledge]):
         priced = (_priced(title, matching, {"fit": known}) for title, matching in shown.items())
         return [*priced, kit.Lines("Fits that you see", known.lines())]
 
+    def standing(self, ask: kit.Ask) -> kit.Move:
+        last = standing(self.view.events)
+        return {PROPOSAL: last.data[PROPOSAL]} if last else {}
+
+    def for_models(self) -> Sequence[str]:
+        return ['Your "proposal" field is read only when your action is propose.']
+
     def hints(self) -> Mapping[str, str]:
         return dict(line.rsplit(": ", 1) for line in self.view.brief.facts.lines())

@@ -81,13 +81,13 @@ class SchedulingAids(Aids[Knowledge]):
     def caption(self, ask: Ask) -> str:
         data = ask.data
         if data["phase"] == moves.VOTE:
-            task = f"1 or 0 for each of {len(data['ballot'])} slots"
+            task = f"vote on each of {len(data['ballot'])} slots"
         elif data["phase"] != moves.COLLECT:
             task = "propose and vote" if data["phase"] == TALK else "name your 3 roomiest blocks"
         elif data["failed_votes"]:
             task = "propose 2 to 4 new slots"
         else:
-            task = "2 in {}, 1 in {}".format(*(Block(*block) for block in data["chosen"]))
+            task = "propose 2 in {}, 1 in {}".format(*(Block(*block) for block in data["chosen"]))
         return f"Round {data['round']}/{self.view.brief.facts.settings.rounds}: {task}"
 
     def hints(self) -> Mapping[str, str]:
@@ -100,6 +100,9 @@ class SchedulingAids(Aids[Knowledge]):
         for line, slot in enumerate(now.data.get("ballot", ()) if now else (), 1):
             hints[f"{moves.VOTES}.{line}"] = self._judged(slot).text
         return hints
+
+    def retell(self, event: Event) -> str:
+        return f"Round {event.text}" if event.kind == ROUND else event.text
 
     def board(self, draft: Mapping[str, Any]) -> list[Panel]:
         calendar, now = self.calendar, self.view.last(ROUND)

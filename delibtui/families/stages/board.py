@@ -76,3 +76,12 @@ def describe(game: Game) -> str:
 class Aids(kit.Aids[Mapping[str, Any]]):
     def board(self, draft: Mapping[str, Any]) -> list[kit.Panel]:
         return panels(self.view.brief.facts["seats"], self.view.events)
+
+    def retell(self, event: kit.Event) -> str:
+        if event.kind != kit.OUTCOME:
+            return event.text
+        seen = (e.data for e in self.view.events if e.origin == "game" and e.kind == PAY)
+        gains = [pay["gain"] for pay in seen if pay["of"] == self.view.seat]
+        if not gains:
+            return event.text
+        return f"{event.text}\nThe points that you were shown come to {_cell(sum(gains))}."

@@ -135,6 +135,22 @@ class StakeholderAids(kit.Aids[Position]):
             kit.Lines(f"Parties ({own.rule.needed} must accept; veto: {vetoes})", names),
         ]
 
+    def standing(self, ask: kit.Ask) -> kit.Move:
+        proposed = proposals(self.view.events)
+        return {DEAL: as_field(proposed[-1][2])} if proposed else {}
+
+    def retell(self, event: kit.Event) -> str:
+        """A deal's codes mean little until they are spelt out."""
+        own = self.view.brief.facts
+        if event.kind == kit.OUTCOME and (final := event.data["final_deal"]):
+            deal = from_codes(final.split(","))
+        elif DEAL in event.data:
+            deal = from_codes(event.data[DEAL])
+        else:
+            return event.text
+        terms = (f"{i.title}: {i.options[n]}" for i, n in zip(own.issues, deal, strict=True))
+        return f"{event.text}\n{'; '.join(terms)}\n{self._worth(deal).text}"
+
     def _worth(self, deal: Deal) -> kit.Span:
         party = self.view.brief.facts.party
         text = f"{party.score(deal)} to you; you need {party.threshold}"
@@ -149,5 +165,5 @@ class StakeholderAids(kit.Aids[Position]):
         for number, (issue, row) in enumerate(zip(own.issues, own.party.table, strict=True)):
             hints[LETTERS[number]] = issue.title
             for option, label in enumerate(issue.options):
-                hints[code(number, option)] = f"{row[option]:+} {label}"
+                hints[code(number, option)] = f"{row[option]:+} · {label}"
         return hints

@@ -82,7 +82,7 @@ function newEntries(page) {
 }
 
 function tell(entries) {
-  for (const entry of entries) if (!entry.matches(".own, .help")) announce(entry.textContent);
+  for (const entry of entries) if (!entry.matches(".own, .help")) announce(entry.innerText);
 }
 
 // A long message is shown from its start.
@@ -108,7 +108,7 @@ function replace(page, pressed) {
   const isSameStep = fresh.dataset.step === state().step && fresh.dataset.page === state().page;
   const staysInGame = fresh.dataset.page === "play" && state().page === "play";
   const entries = staysInGame ? newEntries(page) : [];
-  const open = isSameStep ? all("details[id][open]").map((details) => details.id) : [];
+  const open = all(isSameStep ? "details[id][open]" : "#log details[open]").map((details) => details.id);
   const top = scrollY;
   if (staysInGame && byId("move")) page.getElementById("move").dataset.height = byId("move").offsetHeight;
   byId("page").replaceWith(fresh);
@@ -172,7 +172,7 @@ async function poll() {
     connected(Boolean(answer));
     if (answer) show(answer);
   } else connected(true);
-  if (news?.step === state().step) setClock(news);
+  if (news?.step && news.step === state().step) setClock(news);
 }
 
 async function keepPolling() {
@@ -314,16 +314,15 @@ document.addEventListener("submit", async (event) => {
   body.set("do", event.submitter.value);
   sending = true;
   epoch += 1;
-  form.setAttribute("aria-busy", "true");
+  form.inert = true;
   let answer;
   while (!(answer = await fetchPage(body))) {
     connected(false);
-    form.inert = true;
     await pause(RETRY_MS);
   }
   form.inert = sending = false;
-  form.removeAttribute("aria-busy");
   connected(true);
+  event.submitter.focus({ preventScroll: true });
   show(answer, event.submitter.id);
 });
 
