@@ -189,7 +189,8 @@ def test_words_never_go_to_nobody_unawares():
 
 
 def test_a_ranking_keeps_its_order_and_takes_each_option_once():
-    with sit("committee", settings={"rule": ["borda"]}) as seat:
+    with sit("committee", settings={"rule": ["borda"], "poll": ["none"], "rounds": [1]}) as seat:
+        seat.send("Send", {"m.message": "Hello"})
         order = ["Juniper", "Glenby", "Kestrel"]
         places = {f"m.ranking.{place}": option for place, option in enumerate(order)}
         assert seat.read("Vote", places)["ranking"] == order
