@@ -167,7 +167,8 @@ def _ranked(group: Sequence[MeasuredArm], counts: Counts) -> list[Standing]:
 
 
 def _from_seats(episode: Episode, seats: Sequence[str], counts: Counts) -> Episode:
-    return replace(episode, metrics=episode.metrics and _own_metrics(episode, seats, counts))
+    is_whole = episode.status == "done"
+    return replace(episode, metrics=_own_metrics(episode, seats, counts) if is_whole else {})
 
 
 def _own_metrics(episode: Episode, seats: Sequence[str], counts: Counts) -> Metrics:

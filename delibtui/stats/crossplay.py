@@ -105,9 +105,9 @@ def _table(
         if not is_untold(seated[pair])
         and (value := replace(arm, episodes=played).metrics.get(metric))
     }
-    whole = [e for e in episodes if all(name in e.metrics for name in names.values())]
     players = sorted({player for episode in episodes for player in episode.contestants.values()})
     all_of_it = replace(arm, episodes=list(episodes))
+    whole = [e for e in all_of_it.done if all(name in e.metrics for name in names.values())]
     effects = contributions(
         whole, players, all_of_it.bounds(metric), names if is_own else metric, arm.copies
     )

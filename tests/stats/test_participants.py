@@ -110,6 +110,7 @@ def test_a_participants_games_are_one_sample(delib, lab):
     own = arms(delib, "study --by player")
     assert own["human"]["metrics"]["payoff"]["se"] == pytest.approx(stdev(levels) / 4)
     assert own[SOFT]["metrics"]["payoff"]["se"] == pytest.approx(stdev(levels) / 2)
+    assert "over 4 participants on 4 games" in report(delib, "study")
     printed = delib("stats study")
     assert "The unit is the participant" in words(printed)
     assert "standard error over participants" in printed.err
@@ -281,6 +282,8 @@ def test_dropouts_are_counted_warned_of_and_in_no_mean(delib, surveyed):
     assert [found[HARD][key] for key in counts] == [9, 2, 2, 1, 0, 12]
     assert [found[SOFT][key] for key in counts] == [6, 0, 0, 0, 1, 12]
     assert found[HARD]["metrics"]["score"]["mean"] == found[SOFT]["metrics"]["score"]["mean"]
+    (table,) = delib("stats study --cross-play --format json").json
+    assert table["contributions"][HARD]["mean"] == 0
     warning = "3 of its 9 participants broke off, against 0 of 6"
     assert warning in found[HARD]["warnings"][0]
     assert found[SOFT]["warnings"] == []
@@ -329,7 +332,7 @@ def test_people_of_two_runs_were_not_randomised(delib, lab):
 
 
 def test_stored_studies_of_arms_that_are_alike_seldom_differ(lab):
-    """Taken game by game, about half of these would."""
+    """Taken game by game, most of these would."""
     rng, found = Random(0), []
     with lab.store.transaction():
         for trial in range(40):
@@ -354,3 +357,13 @@ def test_false_positives_stay_at_5_percent_where_the_naive_test_fails(outcome):
     assert false < 0.07 < 0.12 < naive
     assert found > 0.4
     assert min(covered, mean_covered) > 0.91
+
+
+def test_an_arm_that_everyone_left_still_has_its_counts(delib, lab):
+    lab.group(SOFT, {0: 0.5})
+    left = {"party_1": {"turn": 2, "stand_in": None}}
+    lab.group(HARD, {0: 0}, status="dropout", dropouts=left, metrics={}, score=None)
+    for options in ("--by player", "--format latex", "--metric participant_payoff", ""):
+        assert "broke off" in words(delib(f"stats study --against {SOFT} {options}"))
+    assert arms(delib, f"study --against {HARD}")[SOFT]["against"]["metrics"] == {}
+    assert "Participants left 1 more" in report(delib, f"study --against {SOFT}")

@@ -27,6 +27,8 @@ def findings(
     for dataset in dict.fromkeys(arm.dataset for arm in arms if arm.done):
         own = [arm for arm in arms if arm.dataset == dataset and not arm.branch]
         rivals = [(label, t) for label, t in tables if t[0].dataset == dataset and t[0].done]
+        # Participants who always had one seat have no rival, and their arm's level is the finding.
+        rivals = [(label, t) for label, t in rivals if t[0].leads or not t[0].attendance]
         sentences = [_best_paid(label, table) for label, table in rivals[:MOST_NAMED]]
         sentences = sentences or ([_best_arm(own)] if any(arm.done for arm in own) else [])
         shown = [c for c in compared if c.arm.dataset == dataset]
