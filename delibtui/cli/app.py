@@ -18,6 +18,7 @@ from delibtui.cli import (
     play,
     results,
     run,
+    serve,
     setup,
 )
 from delibtui.cli.original import RunCommand
@@ -36,6 +37,7 @@ app.command(cls=RunCommand)(run.run)
 for command in (
     play.view,
     play.play,
+    serve.serve,
     play.fork,
     results.stats,
     results.report,

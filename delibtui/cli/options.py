@@ -17,6 +17,9 @@ ConfigFile = Annotated[
     Path | None,
     typer.Option("--config", help="The config file.", show_default="$DELIB_CONFIG or config.toml"),
 ]
+Trust = Annotated[
+    bool, typer.Option("--trust", help="Let a study run its code and use the keys that it names.")
+]
 KeepGoing = Annotated[
     bool,
     typer.Option("--keep-going", help="Go on when a model's first dozen replies are unusable."),

@@ -18,6 +18,7 @@ from delibtui.cli.options import (
     KeepGoing,
     Seats,
     Sets,
+    Trust,
     axes,
     pairs,
 )
@@ -105,9 +106,7 @@ def run(
     db: Db = None,
     config: ConfigFile = None,
     code: Code = None,
-    trust: Annotated[
-        bool, Option("--trust", help="Let a study run its code and use the keys that it names.")
-    ] = False,
+    trust: Trust = False,
     scenario: Annotated[str | None, _paper("--scenario", meaning="cook or task_allo.")] = None,
     folder: Annotated[str | None, _paper("-g", "--game_folder", meaning="A dataset.")] = None,
     levels: Annotated[

@@ -13,18 +13,30 @@ from delibtui.errors import InputError
 
 def init(
     config: ConfigFile = None,
-    force: Annotated[bool, Option("--force", help="Replace the file if it exists.")] = False,
+    people: Annotated[
+        bool, Option("--people", help="Write a study for `delib serve`, with a consent template.")
+    ] = False,
+    force: Annotated[bool, Option("--force", help="Replace the files if they exist.")] = False,
 ) -> None:
-    """Write a commented config.toml to start from."""
+    """Write a commented config.toml, or a study with participants, to start from."""
+    from importlib.resources import files
+
     from delibtui.cli.output import say
     from delibtui.models.config import starter_config
 
-    path = config or Path(os.environ.get("DELIB_CONFIG") or "config.toml")
-    if path.exists() and not force:
+    if people:
+        starter = sorted(files("delibtui.people").joinpath("starter").iterdir(), key=str)
+        texts = {Path(file.name): file.read_text("utf-8") for file in starter}
+        then = "Try: delib serve study.toml"
+    else:
+        texts = {config or Path(os.environ.get("DELIB_CONFIG") or "config.toml"): starter_config()}
+        then = "Keys go in .env or the environment. `delib doctor` tests them."
+    for path in (path for path in texts if path.exists() and not force):
         raise InputError(f"{path} exists already. Edit it, or replace it with --force.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(starter_config(), encoding="utf-8")
-    say(f"Wrote {path}. Keys go in .env or the environment. `delib doctor` tests them.")
+    for path, text in texts.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+    say(f"Wrote {', '.join(map(str, texts))}. {then}")
 
 
 def doctor(

@@ -74,6 +74,10 @@ class Match:
     def view(self, seat: str) -> View[Any]:
         return self._look(seat, self._seen[seat], self._steps.get(seat, ()))
 
+    def told(self, seat: str) -> int:
+        """How many events have reached the seat, whether or not its view still has them."""
+        return len(self._seen[seat])
+
     def turn_of(self, seat: str) -> Turn:
         look = partial(self._look, seat, list(self._seen[seat]))
         return Turn(self.turn, seat, self.asks[seat], self.dice, look, self._steps[seat])

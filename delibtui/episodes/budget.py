@@ -67,6 +67,12 @@ class Budget:
             self.reached |= not allowed
             return allowed
 
+    def covers(self, more: Spent) -> bool:
+        with self._lock:
+            self.count_new_calls()
+            spent = self.confirmed.plus(self.unconfirmed).plus(more)
+            return spent.usd <= self._usd and spent.tokens <= self._tokens
+
     def count_new_calls(self) -> None:
         """Read from the database, so that another process's calls count too."""
         self._last_row, ended, in_flight = charges_after(

@@ -32,6 +32,7 @@ from delibtui.store.answerers import answerers_in, lift_doubt
 from delibtui.store.episodes import (
     IN_DOUBT,
     NO_SCORE,
+    Episode,
     add_to_code,
     get_episode,
     set_aside,
@@ -79,15 +80,27 @@ class Driver:
         """The caller moves for `open_seats`, as it does for people."""
         self._job, self._store, self._roster = job, clients.store, clients.roster
         self._answerers, self._functions = clients.answerers, clients.functions
+        self._clients, self._open_seats = clients, open_seats
         self._files_met: dict[str, str] = {}
+        self.is_called_off = False  # then no further turn is begun
         with self.recording_failure():
             self.stored = StoredMatch(self._store, job)
-            self._calls = EpisodeCalls(clients, job.episode)
-            self._players = {
-                seat: self._player(seat, name)
-                for seat, name in job.episode.players.items()
-                if seat not in open_seats and not is_human(name)
-            }
+            self._seat_players()
+
+    def _seat_players(self) -> None:
+        self._calls = EpisodeCalls(self._clients, self._job.episode)
+        self._players = {
+            seat: self._player(seat, name)
+            for seat, name in self._job.episode.movers.items()
+            if seat not in self._open_seats and not is_human(name)
+        }
+
+    def seat_stand_ins(self, episode: Episode) -> None:
+        """Given the episode as it is now, and not while `play` runs."""
+        if episode.movers != self._job.episode.movers:
+            self._job = replace(self._job, episode=episode)
+            with self.recording_failure():
+                self._seat_players()
 
     def play(self) -> bool:
         """Go on until only people must move, or to the end, which gives True."""
@@ -101,6 +114,8 @@ class Driver:
         with self.recording_failure():
             while True:
                 with self.stored.lock:
+                    if self.is_called_off:
+                        raise Stopped
                     question, seats = match.question, [s for s in match.asks if s in self._players]
                     over = match.outcome is not None
                 if question:
@@ -150,7 +165,7 @@ class Driver:
     def _move(self, seat: str) -> None:
         play, episode = partial(self._players[seat], self.stored.turn_of(seat)), self._job.episode
         # A model's time is that of its stored calls, and a bot takes none.
-        own_time = is_function(name := episode.players[seat])
+        own_time = is_function(name := episode.movers[seat])
         started_s = time.monotonic()
         try:
             if own_time and self._functions:

@@ -64,6 +64,7 @@ class LiveGame:
     def advance(self) -> bool:
         """Let the others move until a person must. True at the end. After a failure, call again."""
         with self._playing:
+            self.driver.seat_stand_ins(self.episode)
             return not self._lock() or self.driver.play()
 
     def submit(self, turn: Turn, move: Move, activity: Activity = UNCOUNTED) -> None:

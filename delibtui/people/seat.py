@@ -36,6 +36,11 @@ class PersonSeat:
             return self._stored.match.view(self.id)
 
     @property
+    def told(self) -> int:
+        """How many events have reached it."""
+        return self._stored.match.told(self.id)
+
+    @property
     def aids(self) -> Aids[Any]:
         display = self._stored.match.family.display
         kind = display.aids_type if self.id in self._episode.contestants else Aids

@@ -8,8 +8,9 @@ from pathlib import Path
 from delibtui.datasets.loose import open_dataset
 from delibtui.engine.player_names import HUMAN, is_human
 from delibtui.engine.prompts import digest
+from delibtui.engine.rules import AnyFamily
 from delibtui.engine.seats import MODERATOR, find_seat
-from delibtui.engine.setup import Setup
+from delibtui.engine.setup import AnySetup, Setup
 from delibtui.episodes.job import Job, episode_id
 from delibtui.episodes.stored import enrol
 from delibtui.episodes.temperature import as_sent, refusers
@@ -37,6 +38,11 @@ def human(name: str | None) -> str:
     return f"{HUMAN}:{name.strip()}" if name else HUMAN
 
 
+def usual_bot(family: AnyFamily, setup: AnySetup, seat: str = "") -> str:
+    moderates = seat == MODERATOR and setup.settings.moderator
+    return "bot:honest" if moderates or "bot:honest" in bots_of(family, setup) else "bot:random"
+
+
 def plan_game(
     roster: Roster,
     dataset: str,
@@ -60,7 +66,7 @@ def plan_game(
     shared = shared_settings(family, choices_for(loaded, settings)[0])
     seats = family.seats(setup := Setup(loaded.game(number), shared, family.prompts))
     if partner is None:
-        partner = "bot:honest" if "bot:honest" in bots_of(family, setup) else "bot:random"
+        partner = usual_bot(family, setup)
     if run is None:  # a game that is being written changes between plays, and a run holds one
         run = f"{DEFAULT_RUN}-{digest(family.name)[:6]}" if is_loose(family.name) else DEFAULT_RUN
     pinned = {find_seat(name, seats): player for name, player in pinned.items()}

@@ -203,6 +203,9 @@ def set_status(
             archive_bodies(store, episode_id, packed)
         if is_end:
             db.execute("DELETE FROM seat_states WHERE episode = ?", (episode_id,))
+        has_lost = "SELECT 1 FROM episodes WHERE id = ? AND dropouts IS NOT NULL"
+        if status == "done" and store.rows(has_lost, (episode_id,)):
+            status = "dropout"
         doubts = "SELECT error FROM episodes WHERE id = ? AND instr(error, ?) = 1"
         doubt: str | None = next(
             (row[0] for row in db.execute(doubts, (episode_id, IN_DOUBT))), None
@@ -227,6 +230,12 @@ def set_status(
 def set_condition(store: Store, episode: Episode) -> None:
     update = "UPDATE episodes SET condition = ?, models = ? WHERE id = ?"
     store.write(update, (to_json(episode.condition), to_json(episode.models), episode.id))
+
+
+def set_dropouts(store: Store, episode: Episode) -> None:
+    """With the model behind any stand-in."""
+    update = "UPDATE episodes SET dropouts = ?, models = ? WHERE id = ?"
+    store.write(update, (to_json(episode.dropouts), to_json(episode.models), episode.id))
 
 
 def set_aside(store: Store, episode_id: str, *, overwriting: bool) -> str:

@@ -95,6 +95,11 @@ def outside_ids(store: Store, run: str) -> dict[str, str]:
     return dict(store.rows("SELECT participant, id FROM outside_ids WHERE run = ?", (run,)))
 
 
+def outside_id_of(store: Store, pseudonym: str) -> str | None:
+    rows = store.rows("SELECT id FROM outside_ids WHERE participant = ?", (pseudonym,))
+    return rows[0][0] if rows else None
+
+
 def with_outside_id(store: Store, run: str, given: str) -> Participant | None:
     where = "name = (SELECT participant FROM outside_ids WHERE run = ? AND id = ?)"
     return next(iter(select_participants(store, where, run, given)), None)
@@ -111,6 +116,10 @@ def write_served_run(store: Store, served: ServedRun) -> None:
     row = served.run, served.secret, to_json(served.people), to_json(served.ranges)
     write = "INSERT OR REPLACE INTO served_runs VALUES (?, ?, ?, ?, ?)"
     store.write(write, (*row, served.served_at))
+
+
+def mark_served(store: Store, run: str, at: str | None) -> None:
+    store.write("UPDATE served_runs SET served_at = ? WHERE run = ?", (at, run))
 
 
 def _encode(participant: Participant, column: str) -> Any:

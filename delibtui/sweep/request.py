@@ -29,6 +29,7 @@ from delibtui.sweep.resume import plan_run
 from delibtui.sweep.runner import Runner
 from delibtui.sweep.spec import RunOptions, Sweep
 from delibtui.sweep.study import Study, read_study
+from delibtui.sweep.study_lines import StudyLines
 
 MAX_LISTED_ARMS = 5
 
@@ -72,7 +73,8 @@ def study_of(
         study, asked = replace(study, sweeps=sweeps), replace(asked, players=())
     sweeps = [_overridden(sweep, asked) for sweep in study.sweeps or [asked]]
     options = replace(study.options, **_not_at_default(options))
-    return Study(sweeps, study.roster, options, db or study.db, asked.shard or study.shard)
+    shard = asked.shard or study.shard
+    return replace(study, sweeps=sweeps, options=options, db=db or study.db, shard=shard)
 
 
 def _overridden(sweep: Sweep, asked: Sweep) -> Sweep:
@@ -108,7 +110,9 @@ def plans_of(study: Study) -> list[Plan]:
         except InputError as error:
             if not sweep.place:
                 raise
-            raise InputError(f"{sweep.place}: {error}") from None
+            line = StudyLines(study.path).of_error(str(error)) if study.path else ""
+            place = sweep.place.replace(str(study.path), line, 1)
+            raise InputError(f"{place}: {error}") from None
         plans.setdefault(plan.run, []).append(plan)
     joined = []
     for run, parts in plans.items():

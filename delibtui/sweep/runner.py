@@ -40,7 +40,10 @@ class Runner:
         self.plan, self.options = plan, options or RunOptions()
         for job in plan.jobs:
             if any(map(is_human, job.episode.players.values())):
-                raise InputError("A sweep cannot seat a person. Use: delib play DATASET")
+                raise InputError(
+                    "A sweep cannot seat a person. Use `delib play DATASET` for yourself, or "
+                    "`delib serve STUDY.toml` for participants."
+                )
         require_heeded(plan.jobs, roster.specs)
         usd, tokens = self.options.budget_usd, self.options.budget_tokens
         if usd is not None:

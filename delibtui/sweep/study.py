@@ -1,6 +1,5 @@
 """A study file: one or several sweeps, written in TOML with the keywords of `delibtui.run`."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
@@ -17,8 +16,7 @@ from delibtui.datasets.loose import dataset_in, family_in
 from delibtui.engine.model import Strict, edited
 from delibtui.errors import InputError, explain, suggest
 from delibtui.families import family_names, get_family, is_game_file
-from delibtui.files import read_text, read_toml
-from delibtui.kit.importing import validated
+from delibtui.files import read_toml
 from delibtui.models.config import (
     find_config,
     folder_request,
@@ -31,11 +29,14 @@ from delibtui.players.functions.own_files import OwnFiles
 from delibtui.players.roster import Roster
 from delibtui.sweep.conditions import setting_names
 from delibtui.sweep.spec import RunOptions, Sweep
+from delibtui.sweep.study_lines import StudyLines
 
 MAX_SWEEPS = 1000
 CONFIG_TABLES = ("models", "endpoints", "prompts")
 OPTION_KEYS = tuple(option.name for option in fields(RunOptions))
-TOP_KEYS = ("sweeps", "files", "db", "config", "shard", *CONFIG_TABLES, *OPTION_KEYS)
+PEOPLE = "people"
+PEOPLES_FILES = ("consent", "instructions")
+TOP_KEYS = ("sweeps", "files", "db", "config", "shard", PEOPLE, *CONFIG_TABLES, *OPTION_KEYS)
 
 Names = Annotated[
     list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
@@ -71,6 +72,7 @@ class _Top(Strict):
     budget_usd: float | None = None
     budget_tokens: int | None = None
     keep_going: bool = False
+    people: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,8 @@ class Study:
     options: RunOptions = field(default_factory=RunOptions)
     db: Path | None = None
     shard: tuple[int, int] | None = None
+    people: Mapping[str, Any] | None = None  # its table for `delib serve`, as written
+    path: Path | None = None
 
 
 def read_study(
@@ -94,8 +98,8 @@ def read_study(
 ) -> Study:
     """Without what `asked` replaces. Nothing is run, or read into a prompt, before `consent`."""
     tables, folder = read_toml(path, "study file"), path.parent
-    where = _Places(path)
-    top = validated(_Top, {key: tables[key] for key in tables.keys() & _Top.model_fields}, path)
+    where = StudyLines(path)
+    top = where.validated(_Top, {key: tables[key] for key in tables.keys() & _Top.model_fields})
     files = OwnFiles(folder, top.files)
     beside, is_here = folder / (top.config or "config.toml"), folder.resolve() == Path.cwd()
     users = base = find_config(config)
@@ -122,9 +126,13 @@ def read_study(
     merged = edited(inline.config, models=base.config.models | inline.config.models)
     names = dict.fromkeys(str(name) for sweep in sweeps for name in sweep.datasets)
     code = [file for name in names if (file := _game_file(name, files))]
-    code += [name for sweep in sweeps for name in sweep.named_code()]
+    people = {key: str(value).strip() for key, value in (top.people or {}).items()}
+    stand_in = Sweep(datasets=[], players=[people.get("on_dropout", "")])
+    code += [name for sweep in (*sweeps, stand_in) for name in sweep.named_code()]
     acts = [f"run the Python code {name}" for name in code]
     acts += acts_beyond(users.config.reach(env), merged.reach(env, read), folder)
+    shown = (files.path(people[key]) for key in PEOPLES_FILES if people.get(key))
+    acts += [f"show {realpath(file)} to participants" for file in shown if is_private(file, folder)]
     if db and is_private(db, folder):
         acts.append(f"write to the database {realpath(db)}")
     requests = [Request(str(path), acts)]
@@ -141,6 +149,8 @@ def read_study(
         RunOptions(**top.model_dump(include=set(OPTION_KEYS))),
         db,
         (top.shard[0], top.shard[1]) if top.shard else None,
+        top.people,
+        path,
     )
 
 
@@ -153,26 +163,10 @@ def _left_by(asked: Sweep, sweep: Sweep) -> Sweep:
     )
 
 
-class _Places:
-    """TOML's reader keeps no line numbers, so a key is looked for in the text."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-
-    def __call__(self, key: str) -> str:
-        text = read_text(self.path, "study file")
-        found = re.search(rf"""^[^#\n]*?(?<![\w-]){re.escape(key)}["']?\s*[=.\]]""", text, re.M)
-        return (
-            f"{self.path}, line {text.count(chr(10), 0, found.end() - 1) + 1}"
-            if found
-            else str(self.path)
-        )
-
-
 def _sweep(
     shared: Mapping[str, Any],
     own: Mapping[str, Any],
-    where: _Places,
+    where: StudyLines,
     place: str,
     files: OwnFiles,
     end: int | None,
@@ -207,7 +201,7 @@ def _datasets(
     end: int | None,
     own: Mapping[str, Any],
     loose: Sequence[str],
-    where: _Places,
+    where: StudyLines,
     place: str,
     files: OwnFiles,
 ) -> list[Dataset]:

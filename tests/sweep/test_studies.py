@@ -164,7 +164,7 @@ def test_the_study_of_a_run_with_gaps_plays_only_its_games(delib):
 
 def test_a_fault_found_in_planning_names_its_sweep(delib):
     write("two.toml", TWO_SWEEPS.replace("party_1", "party_9"))
-    assert "two.toml, in sweep 2: Unknown seat 'party_9'" in delib("run two.toml").err
+    assert "two.toml, line 10, in sweep 2: Unknown seat 'party_9'" in delib("run two.toml").err
 
 
 def case(title, *numbers):

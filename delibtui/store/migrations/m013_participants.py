@@ -29,7 +29,7 @@ STATEMENTS = (
     ended_at TEXT,
     withdrawn_at TEXT,
     cookie_hash TEXT,
-    link_hash TEXT  -- of a new link that the researcher issued, until it is used
+    link_hash TEXT  -- of a new link that the researcher issued
 )""",
     "CREATE INDEX participants_by_run ON participants (run)",
     """CREATE TABLE outside_ids (  -- such as Prolific's; no other table has them
