@@ -88,6 +88,15 @@ def test_no_byte_of_them_stays_and_the_bill_does(delib, server, store):
     assert "nothing to fork" in delib(f"fork {ours.id} --turn 1 -m m").err
 
 
+def test_their_words_go_from_a_system_prompt_and_a_schema(delib, server, store):
+    episode = play(store, {"alice": "ann"}, partner="m")
+    join(store, "ann")
+    with store.transaction() as db:
+        texts = store.put_text(f"Judge: {WORDS}"), store.put_text(json.dumps({"enum": [WORDS]}))
+        db.execute("UPDATE calls SET system_text = ?, options_text = ?", texts)
+    assert episode.calls and (delib("withdraw study ann").status, traces(WORDS)) == (0, [])
+
+
 def test_the_others_at_the_table_keep_their_answers_bonus_and_counts(delib, store):
     shared = play(store, {"alice": "ann", "bob": "bo"}, WORDS, pastes=1)
     set_status(store, shared.id, "done", shared.metrics | {"survey.fair": 4})
