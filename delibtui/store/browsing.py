@@ -171,14 +171,15 @@ class ArmSummary:
     key: ArmKey
     family: str
     counts: dict[str, int] = field(default_factory=dict)
-    scores: dict[int, list[float]] = field(default_factory=dict)  # by game
+    # By game, or in a served run by group of participants.
+    scores: dict[int | str, list[float]] = field(default_factory=dict)
 
 
 def summarise_arms(store: Store, chosen: Filter) -> list[ArmSummary]:
     """The newest run first."""
     rows = store.rows(
         f"""SELECT {ARM_COLUMNS}, family, json_group_array(
-            json_array(status, game, score))
+            json_array(status, coalesce(participants, game), score))
         FROM episodes JOIN runs ON runs.name = run WHERE {chosen.where}
         GROUP BY {ARM_COLUMNS} ORDER BY max(runs.created_at) DESC, {ARM_COLUMNS}""",
         chosen.parameters,

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import inf
 from statistics import fmean
 
 from delibtui.episodes.arms import Arm, arm_labels, branch_label, players_label, with_seat_settings
@@ -70,7 +71,7 @@ def fetch(store: Store, query: Query) -> Listing:
     arms = browsing.summarise_arms(store, chosen)
     listed = list(zip(arms, _arm_rows(arms), strict=True))
     if query.arm_order == "score":
-        listed.sort(key=lambda pair: -fmean(_means(pair[0]) or [float("-inf")]))
+        listed.sort(key=lambda pair: -_samples(pair[0]).mean if pair[0].scores else inf)
     elif query.arm_order:
         column = ARM_COLUMNS.index(query.arm_order)
         numeric = query.arm_order in ("done", "errors")
@@ -95,8 +96,10 @@ def fetch(store: Store, query: Query) -> Listing:
     )
 
 
-def _means(summary: ArmSummary) -> list[float]:
-    return [fmean(repeats) for repeats in summary.scores.values()]
+def _samples(summary: ArmSummary) -> Samples:
+    """A game counts once, however often it was repeated. A group counts for each of its games."""
+    weights = [len(own) if isinstance(key, str) else 1 for key, own in summary.scores.items()]
+    return Samples(list(map(fmean, summary.scores.values())), weights if max(weights) > 1 else None)
 
 
 def _arm_rows(summaries: Sequence[ArmSummary]) -> list[Row]:
@@ -112,11 +115,11 @@ def _arm_rows(summaries: Sequence[ArmSummary]) -> list[Row]:
     for summary, arm, name in zip(
         summaries, arms, arm_labels(with_seat_settings(arms)), strict=True
     ):
-        means = _means(summary)
-        score = figure(fmean(means) if means else None)
+        means = _samples(summary) if summary.scores else None
+        score = figure(means.mean if means else None)
         if means and any(count for status, count in summary.counts.items() if status != "done"):
             score += INCOMPLETE
-        if means and (se := Samples(means).se):
+        if means and (se := means.se):
             score += f" ± {figure(se)}"
         counts = (str(summary.counts.get(status, 0)) for status in ("done", "error"))
         rows.append((score, *counts, arm.run, arm.dataset, name))

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections import Counter
+from collections.abc import Mapping
 from typing import ClassVar, get_args
 
 from textual import on, work
@@ -19,8 +20,8 @@ from delibtui.tui.listing import Row
 
 REFRESH_S = 1.0
 MARKS = {"reading": "·", "waiting": "…", "playing": "●", "done": "✓", "gone": "✗"}
-FILLING_COLUMNS = ("active", "done", "gone", "arm")
-PEOPLE_COLUMNS = ("participant", "state", "page", "for", "bonus", "game", "arm")
+FILLING_COLUMNS = ("arm", "active", "done", "gone", "players and settings")
+PEOPLE_COLUMNS = ("participant", "state", "page", "for", "arm", "bonus", "episode")
 
 
 def span(seconds: float | None) -> str:
@@ -32,11 +33,19 @@ def span(seconds: float | None) -> str:
     return f"{minutes // 60} h" if minutes < 48 * 60 else f"{minutes // (24 * 60)} days"
 
 
-def filling_rows(roll: Roll) -> list[Row]:
+def arm_numbers(roll: Roll) -> dict[str, str]:
+    """In the order of their first games, so that a new arm renumbers none."""
+    return {
+        arm: str(n) for n, arm in enumerate(dict.fromkeys(map(roll.arms.get, roll.games)), 1) if arm
+    }
+
+
+def filling_rows(roll: Roll, numbers: Mapping[str, str]) -> list[Row]:
     counts = Counter((roll.arms.get(p.name, ""), state_of(p)) for p in roll.people)
-    arms = sorted({arm for arm, _ in counts}, key=lambda arm: (not arm, arm))
+    arms = [*numbers, *{arm for arm, _ in counts if not arm}]
     return [
         (
+            numbers.get(arm, ""),
             str(sum(counts[arm, state] for state in get_args(State)[:3])),
             *(str(counts[arm, state]) for state in ("done", "gone")),
             arm or "(not seated)",
@@ -45,7 +54,7 @@ def filling_rows(roll: Roll) -> list[Row]:
     ]
 
 
-def person_row(roll: Roll, person: Participant) -> Row:
+def person_row(roll: Roll, numbers: Mapping[str, str], person: Participant) -> Row:
     state, games = state_of(person), roll.games.get(person.name)
     page = "withdrawn" if person.withdrawn_at else person.ending or person.page
     return (
@@ -53,9 +62,9 @@ def person_row(roll: Roll, person: Participant) -> Row:
         "? away" if roll.is_away(person) else f"{MARKS[state]} {state}",
         page.replace("_", " "),
         span(roll.seconds_at_page(person)),
+        numbers.get(roll.arms.get(person.name, ""), ""),
         f"{person.bonus:.2f}" if person.bonuses else "",
         games[-1].id[:6] if games else "",
-        roll.arms.get(person.name, ""),
     )
 
 
@@ -119,9 +128,10 @@ An arm is listed once somebody has been seated in it."""
         self._listed = sorted(roll.people, key=lambda person: person.page == "exit")
         names = [person.name for person in self._listed]
         cursor = names.index(chosen.name) if chosen and chosen.name in names else 0
-        people.show([person_row(roll, person) for person in self._listed], cursor)
+        numbers = arm_numbers(roll)
+        people.show([person_row(roll, numbers, person) for person in self._listed], cursor)
         people.border_title = f"Participants: {len(names):,}" if names else "Nobody has joined yet"
-        self.query_one("#arms", Rows).show(filling_rows(roll), 0)
+        self.query_one("#arms", Rows).show(filling_rows(roll, numbers), 0)
         server = "● server running" if roll.is_served else "○ server not running"
         places = f"{roll.places_left:,} of {roll.served.people['places']:,} places left"
         self.query_one("#title", Static).update(label(f"{server} · {places} · run {self.run}"))

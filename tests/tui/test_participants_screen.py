@@ -1,9 +1,11 @@
 from contextlib import closing
 
+from delibtui.stats.estimates import Samples
 from delibtui.store.database import Store, now
 from delibtui.store.erasure import erase
 from delibtui.store.participants import update_participant
 from delibtui.tui.app import DelibApp
+from delibtui.tui.listing import Query, fetch
 from tests.screens import SMALL, screen_text, until
 from tests.served import RUN, join, leave, play, serve, sit
 
@@ -30,7 +32,7 @@ async def test_a_served_run_shows_who_is_where_and_opens_their_game_live():
             app, "bo"
         )
         assert "✓ done" in row_of(app, "cy") and "✗ gone failed quiz" in row_of(app, "di")
-        assert "1 0 0 alice=human, bob=bot:honest" in row_of(app, "alice=human,")
+        assert "1 1 0 0 alice=human, bob=bot:honest" in row_of(app, "alice=human,")
         assert "outside-A1" not in screen_text(app)
         await pilot.press("enter")
         await until(pilot, "● live")
@@ -47,6 +49,17 @@ async def test_a_served_run_shows_who_is_where_and_opens_their_game_live():
         await until(pilot, "Participants: 4")
     game.close()
     store.close()
+
+
+def test_the_browsers_score_counts_a_persons_games_as_one_sample():
+    with Store() as store:
+        for name, score in [("ann", 1), ("ann", 1), ("bo", 0), ("cy", 0)]:
+            episode = play(store, {"alice": name})
+            store.write(
+                "UPDATE episodes SET score = ?, game = repeat WHERE id = ?", (score, episode.id)
+            )
+        se = Samples([1, 0, 0], [2, 1, 1]).se
+        assert fetch(store, Query()).arm_rows[1][0] == f"0.500 ± {se:.3f}"
 
 
 async def test_an_erased_episode_still_opens():
