@@ -7,6 +7,7 @@ from typing import Literal
 
 from delibtui.episodes.arms import arm_labels, group_arms
 from delibtui.errors import InputError
+from delibtui.people.admission import MOST_SEATED_A_PLACE
 from delibtui.store.database import Store
 from delibtui.store.episodes import Episode, episodes_of_run, require_runs
 from delibtui.store.participants import Participant, ServedRun, participants_of, served_run
@@ -60,8 +61,11 @@ class Roll:
 
     @property
     def places_left(self) -> int:
+        """The budget may allow fewer."""
+        places = int(self.served.people["places"])
         held = sum(person.ending in (None, "completed") for person in self.people)
-        return max(int(self.served.people["places"]) - held, 0)
+        seated = sum(bool(person.arm) or not person.ending for person in self.people)
+        return max(min(places - held, MOST_SEATED_A_PLACE * places - seated), 0)
 
     def is_away(self, person: Participant) -> bool:
         """Nobody is seen while the server is down."""

@@ -1,5 +1,6 @@
 from contextlib import closing
 
+from delibtui.people.roll import read_roll
 from delibtui.stats.estimates import Samples
 from delibtui.store.database import Store, now
 from delibtui.store.erasure import erase
@@ -49,6 +50,14 @@ async def test_a_served_run_shows_who_is_where_and_opens_their_game_live():
         await until(pilot, "Participants: 4")
     game.close()
     store.close()
+
+
+def test_no_place_is_left_once_twice_as_many_have_been_seated():
+    with Store() as store:
+        serve(store, places=2)
+        for left in (2, 2, 1, 0):
+            join(store, f"P-{now()}", ending="dropped", arm="a")
+            assert read_roll(store, RUN).places_left == left
 
 
 def test_the_browsers_score_counts_a_persons_games_as_one_sample():
