@@ -14,6 +14,7 @@ from delibtui.store.participants import Participant, ServedRun, participants_of,
 
 SURVEY = "survey."  # starts the name of a metric that participants gave
 PREVIEW = re.compile(r".+-preview(-\d+)?")
+LOST = ("dropout", "error")
 BIASING_GAP = 0.1  # between two arms' shares of groups that broke off
 
 
@@ -92,7 +93,7 @@ class Register:
             dropout_episodes=sum(e.status == "dropout" for e in served),
             fault_episodes=sum(e.status == "error" for e in served),
             broken_groups=sum(
-                any(e.status == "error" or people_in(e) & gone for e in group) for group in groups
+                any(e.status in LOST or people_in(e) & gone for e in group) for group in groups
             ),
             pasted=len({name for e, seat, name in seated if (e.id, seat) in self.pasted}),
             finished=len(finished),

@@ -85,7 +85,10 @@ class Clusters:
         own = grouped(zip(self.slots, self.values, strict=True), lambda o: (o[0].group, o[0].side))
         means = Samples([fmean(value for _, value in seen) for seen in own.values()])
         low, high = ends = within_reach(self.bounds, self.values, deviations=0)
-        return (high - low) * (1 if is_flat else lumpiness(means, ends) ** 3)
+        least = (high - low) * lumpiness(means, ends) ** 3
+        if means.is_constant:
+            return high - low if is_flat else least
+        return max(least, is_flat * (max(self.values) - min(self.values)))
 
 
 def _welch(variances: Sequence[float], counts: Sequence[float]) -> float:

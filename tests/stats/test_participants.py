@@ -22,6 +22,7 @@ from delibtui.store.episodes import add_episode, list_episodes, open_run
 from delibtui.store.move_times import Activity, record_move_time
 from delibtui.store.participants import Participant, ServedRun, add_participant, write_served_run
 from tests import people_simulation as simulated
+from tests.studies import served, write_study
 
 SOFT, HARD = "bot:conceder", "bot:boulware"
 PROCEDURE = Procedure.model_validate(
@@ -194,6 +195,8 @@ def test_arms_that_all_agree_are_not_known_to_be_equal():
     found = difference_of(Clusters(slots, (1.0,) * 40, 1, (0, 1)))
     assert found.p == 1
     assert 0.1 < found.high == -found.low < 0.2
+    steady = difference_of(Clusters(slots, (0.07, 0.02) * 20, 1, (0, 1)))
+    assert 0 < steady.low < 0.05 < steady.high
 
 
 def test_people_against_an_arm_without_any_in_either_direction(delib, lab):
@@ -367,3 +370,24 @@ def test_an_arm_that_everyone_left_still_has_its_counts(delib, lab):
         assert "broke off" in words(delib(f"stats study --against {SOFT} {options}"))
     assert arms(delib, f"study --against {HARD}")[SOFT]["against"]["metrics"] == {}
     assert "Participants left 1 more" in report(delib, f"study --against {SOFT}")
+
+
+def test_a_study_that_was_really_served_gives_its_counts_and_answers(delib):
+    people = 'games_each = 2\nsurvey.fair = { ask = "Fair?", type = "scale", low = 1, high = 7 }'
+    write_study(people=people, top="max_chars = [100, 200]", rounds=1)
+    with served() as study:
+        study.joined().press("leave")
+        for answer in "234567":
+            person = study.joined()
+            for _ in range(2):
+                study.play(person.press("next"))
+                person.press("next")
+            person.press("next", pick=[answer])
+        last = study.people[-1].name
+    assert delib("withdraw study", last, "--yes").status == 0
+    found = delib("stats --against max_chars=100 --format json").json
+    counts = ("participants", "units", "dropouts", "dropout_episodes", "broken_groups")
+    assert [sum(arm[key] for arm in found) for key in counts] == [7, 5, 1, 3, 2]
+    assert sum(a["metrics"]["survey.fair"]["mean"] * a["units"] for a in found) == pytest.approx(20)
+    (against,) = (arm["against"] for arm in found if arm["against"])
+    assert against["metrics"]["survey.fair"]["p"] > 0.05
