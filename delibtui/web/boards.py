@@ -11,6 +11,7 @@ from delibtui.engine.prompts import number
 from delibtui.web.wording import Wording
 
 PICTURE_WIDTHS = (24, 32, 40, 48, 56, 64)  # the style sheet has a size of type for each
+BULLETS = ("- ", "· ")
 GAUGE_MARKS = set(gauge(1, 2))
 LEFT, TOP, RIGHT, BOTTOM = 44, 10, 308, 130  # a plot's area, in a drawing of 320 by 160
 
@@ -52,11 +53,20 @@ def _draw(panel: Panel, words: Wording) -> Drawn:
         return Drawn("grid", title, rows, [_span(name, words).text for name in panel.columns])
     lines = [line if isinstance(line, list) else [line] for line in panel.lines]
     if panel.wrap:
-        return Drawn("lines", title, [[_span(cell, words) for cell in line] for line in lines])
+        return Drawn("lines", title, [row for line in lines for row in _prose(line, words)])
     rows = [[_span(cell, None) for cell in line] for line in lines]
     longest = max((sum(len(span.text) for span in row) for row in rows), default=0)
     width = next((width for width in PICTURE_WIDTHS if width >= longest), PICTURE_WIDTHS[-1])
     return Drawn("picture", title, rows, width=width)
+
+
+def _prose(line: list[Cell], words: Wording) -> list[list[Span]]:
+    """Lines that are typed as a list become its items."""
+    spans = [_span(cell, words) for cell in line]
+    parts = spans[0].text.split("\n") if len(spans) == 1 else []
+    if parts and all(part.startswith(BULLETS) for part in parts):
+        return [[Span(part[2:], f"{spans[0].tone} item")] for part in parts]
+    return [spans]
 
 
 def _span(cell: Cell, words: Wording | None) -> Span:

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from delibtui.engine.claims import CLAIMS, WHISPER_CLAIMS, Claims
 from delibtui.engine.events import Move
 from delibtui.engine.schema import Choice, IllegalMove, Number, Text
-from delibtui.engine.script import Action
+from delibtui.engine.script import ACCEPT_KEY, Action
 from delibtui.engine.speech import (
     EXPLANATION,
     FACTS,
@@ -204,6 +204,10 @@ class MoveForm(Form):
         for key, control in self.controls.items():
             if key in action.sets and control.widget == "text" and not control.is_blank:
                 return self.words.say("problem_unsent", field=control.label)
+        sent = [key for key in self.standing if key in needs(self.ask, action)]
+        can_accept = any(other.key == ACCEPT_KEY for other in self.actions)
+        if can_accept and sent and all(_same(move[key], self.standing[key]) for key in sent):
+            return self.words.say("problem_same")
         is_blank = all(value in ("", [], {}) for value in move.values())
         return self.words.say("problem_blank") if is_blank else ""
 
@@ -214,6 +218,13 @@ class MoveForm(Form):
         if not all(part.is_blank for part in parts):
             control.problem = self.words.say("problem_listener")
         return NOBODY
+
+
+def _same(one: Any, other: Any) -> bool:
+    """Ticks come in the order of the page."""
+    if isinstance(one, list) and isinstance(other, list):
+        return sorted(map(repr, one)) == sorted(map(repr, other))
+    return bool(one == other)
 
 
 class WorksheetForm(Form):

@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from delibtui.engine.claims import CLAIMS, SEPARATOR
 from delibtui.engine.panels import Aids
+from delibtui.engine.prompts import CLAIM_TEMPLATES
 from delibtui.web.wording import Wording
 
 MIN_LISTED, MAX_LISTED_CHARS = 5, 48  # a run of so many short items is easier to read as a list
@@ -63,7 +64,8 @@ def _filled(template: str) -> re.Pattern[str]:
     for found in Template.pattern.finditer(template):
         before, start = template[start : found.start()], found.end()
         if name := found["named"] or found["braced"]:
-            pattern += re.escape(before.rstrip())  # an empty blank at the end takes its space along
+            # An empty blank at the very end takes the space before it along.
+            pattern += re.escape(before if template[start:] else before.rstrip())
             pattern += ".*?" if name in seen else f"(?P<{name}>.*?)"
             seen.add(name)
         else:
@@ -83,9 +85,9 @@ def brief(aids: Aids[Any], words: Wording) -> tuple[list[Passage], list[Passage]
 
 
 def meaning_of_facts(aids: Aids[Any]) -> str:
-    given = aids.view.brief
-    found = _filled(given.prompts.templates[CLAIMS]).search(given.text)
-    return found.groupdict().get("help", "").strip() if found else ""
+    """By the built-in template only: in another, it might run into the line that names bots."""
+    found = _filled(CLAIM_TEMPLATES[CLAIMS]).search(aids.view.brief.text)
+    return found["help"].strip() if found else ""
 
 
 @lru_cache(maxsize=16)

@@ -96,9 +96,9 @@ def test_each_fault_is_told_at_its_control_in_the_studys_words_and_nothing_typed
     with sit("bargaining", french) as seat:
         page = refused(seat, OFFER, typed)
     assert [link.text for link in page["problems"].all("a")] == [
-        "Your offer · Rent: Please give a number from 800 to 1200, in steps of 50.",
-        "Your offer · Pets: Choisissez.",
-        "Your message: This is too long. Characters too many: 3.",
+        "Your offer · Rent — Please give a number from 800 to 1200, in steps of 50.",
+        "Your offer · Pets — Choisissez.",
+        "Your message — This is too long. Characters too many: 3.",
     ]
     assert page["m.offer.pets:problem"].text == "Choisissez."
     for name, value in typed.items():
@@ -139,6 +139,17 @@ def test_terms_carry_over_and_words_do_not():
     assert (now["m.offer.rent"], now["m.message"]) == ([str(standing["rent"])], ["Kept"])
 
 
+@pytest.mark.parametrize(
+    ("dataset", "second", "label"),
+    [("bargaining", "party_1", OFFER), ("menu", "agent_1", "Send this proposal instead")],
+)
+def test_the_other_sides_offer_is_not_sent_back_unawares(dataset, second, label):
+    with sit(dataset, seat=second) as seat:
+        page = refused(seat, label, {"m.message": "Hello"})
+        assert "You have not changed the offer" in page["problems"].text
+        assert read_move(seat.game, press(page, label))["message"] == "Hello"
+
+
 def test_a_draft_comes_back_after_a_reload_with_its_counts_and_its_worth():
     with sit("bargaining") as seat:
         form = press(seat.page(), OFFER, TERMS | {"m.message": "Half\nsaid", "pastes": 2})
@@ -162,7 +173,7 @@ def test_a_ticked_fact_is_true_unless_it_is_changed_and_takes_room():
         shown = "With no deal I get 70; pets = none gives me 10"
         assert f"too many: {len(shown) + 1}" in page["m.message:problem"].text
         assert shown in page["m.claims:shown"].text
-        page = changed(seat, "Tick all that are untold")
+        page = changed(seat, "Tick all untold")
         assert len(held(page)["m.claims"]) == 12
         assert held(changed(seat, "Untick all", page=page))["m.claims"] == []
 

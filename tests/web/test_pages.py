@@ -75,6 +75,7 @@ def test_a_brief_has_names_for_ids_and_nothing_that_is_meant_for_a_model(dataset
 def test_bots_are_named_only_where_the_study_reveals_its_players():
     with sit("bargaining") as seat:
         assert not re.search("program|script|model|a person", seat.page()["page"].text)
+        assert "Each value is the speaker's own points" in seat.page()["m.claims"].text
         seat.known = {"kinds": {"party_0": "person", "party_1": "program"}}
         text = seat.page().text
     assert "Tenant a simple program" in text

@@ -72,6 +72,8 @@ function update(page, selector) {
     const words = news(fresh)?.textContent.trim();
     if (words && words !== news(old)?.textContent.trim()) announce(words);
     const hadFocus = old.contains(document.activeElement);
+    // If it shrank, another button could slide under a finger that is on its way down.
+    if (old.matches(".worth")) fresh.style.minHeight = `${old.offsetHeight}px`;
     old.replaceWith(fresh);
     if (hadFocus) fresh.querySelector("[tabindex]")?.focus({ preventScroll: true });
   }
