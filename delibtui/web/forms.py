@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from delibtui.engine.claims import CLAIMS, WHISPER_CLAIMS, Claims
 from delibtui.engine.events import Move
-from delibtui.engine.schema import Choice, IllegalMove, Number, Text
+from delibtui.engine.schema import Choice, Field, IllegalMove, Number, Several, Text
 from delibtui.engine.script import ACCEPT_KEY, Action
 from delibtui.engine.speech import (
     EXPLANATION,
@@ -91,16 +91,19 @@ class MoveForm(Form):
     def _build(self, builder: Builder) -> None:
         words, hints = self.words, self.aids.hints()
         schema = open_fields(self.ask, self.actions)
+        self._talk = [key for key, kind in schema.fields.items() if _is_talk(key, kind)]
         starts = self.standing | last_terms(self.aids.view, schema)
         terms = [
             key
             for key, kind in schema.fields.items()
-            if key not in SPEECH and not isinstance(kind, Text)
+            if key not in self._talk and not isinstance(kind, Text)
         ]
         self.last_term = terms[-1] if terms else None  # the draft's worth is shown under it
         lines = self.aids.heading(self.ask).splitlines()
         for key, kind in schema.fields.items():
-            name, label = child("m", key), words.known("field", key) or as_title(words.text(key))
+            name, label = child("m", key), as_title(words.text(key))
+            if key in self._talk or key not in SPEECH:
+                label = words.known("field", key) or label
             if isinstance(kind, Claims):
                 self.controls[key] = facts_control(builder, name, kind, label)
                 continue
@@ -110,7 +113,7 @@ class MoveForm(Form):
             if self.do == STANDING and key in self.standing:
                 own, start = replace(builder, entered=None), self.standing[key]
             control = own.build(name, kind, label, hints_within(key, hints), start)
-            if key in (*SPEECH, EXPLANATION) and key not in (FACTS, WHISPER):
+            if key in (*self._talk, EXPLANATION) and key not in (FACTS, WHISPER):
                 control.help = ""  # its label says it
             control.help = words.text(hints.get(key, "")) or control.help
             control.is_optional = bool(terms) and key in (MESSAGE, EXPLANATION)
@@ -129,7 +132,7 @@ class MoveForm(Form):
     @property
     def _speech(self) -> dict[str, Any]:
         """Even words that are over the limit."""
-        own = {n: c for n, c in self.controls.items() if n in SPEECH and n not in self.facts}
+        own = {n: c for n, c in self.controls.items() if n in self._talk and n not in self.facts}
         speech: dict[str, Any] = {name: control.value.strip() for name, control in own.items()}
         for name in ADDRESSED.keys() & own.keys():
             if speech[name] not in (option.value for option in own[name].options):
@@ -141,7 +144,7 @@ class MoveForm(Form):
         message = self.controls.get(MESSAGE)
         if message and isinstance(message.kind, Text) and message.kind.max_chars:
             message.room = message.kind.max_chars - len(words_of(self._speech))
-            if QUESTION in self.controls:
+            if QUESTION in self._talk:
                 self.controls[QUESTION].room = None
         for key, control in self.facts.items():
             control.ticks.fit(self.turn, key, self._speech)
@@ -179,7 +182,7 @@ class MoveForm(Form):
         used = {key: control for key, control in self.controls.items() if key in needed}
         values: Move = dict.fromkeys(set(needed) - used.keys(), "")
         for key, control in used.items():
-            if key in ADDRESSED and NOBODY in (option.value for option in control.options):
+            if key in ADDRESSED and key in self._talk:
                 values[key] = self._listener(
                     control, [used[n] for n in ADDRESSED[key] if n in used]
                 )
@@ -218,6 +221,14 @@ class MoveForm(Form):
         if not all(part.is_blank for part in parts):
             control.problem = self.words.say("problem_listener")
         return NOBODY
+
+
+def _is_talk(key: str, kind: Field) -> bool:
+    """A game may have a field of its own by such a name, as in `to` whom a gift goes."""
+    if key in ADDRESSED:
+        return isinstance(kind, Choice) and kind.noun == "seat" and NOBODY in kind.options
+    part = kind.item if isinstance(kind, Several) else kind
+    return key in SPEECH and isinstance(part, Text | Claims)
 
 
 def _same(one: Any, other: Any) -> bool:

@@ -199,6 +199,29 @@ def test_words_never_go_to_nobody_unawares():
     assert {"You only to Agent 1 Hi", "You whisper to Leader Psst"} <= set(told)
 
 
+GIFTS = """
+family = "stages"
+seats = ["ann", "bo", "cy"]
+rules = "Give a gift."
+[[steps]]
+ask = "To whom?"
+fields.to = { options = ["bo", "nobody"] }
+fields.fine = { low = 0, high = 5, for_each = "other", total = 6 }
+[metrics]
+score = "0"
+"""
+
+
+def test_a_games_own_field_is_not_taken_for_a_part_of_a_message(tmp_path):
+    (tmp_path / "gifts.toml").write_text(GIFTS)
+    with sit("gifts.toml") as seat:
+        assert "Who gets your message" not in seat.page().text
+        assert "at most 6 in all" in seat.page()["m.fine:help"].text
+        assert refused(seat, "Send", {"m.fine.bo": 1, "m.fine.cy": 2})["m.to:problem"]
+        page = refused(seat, "Send", {"m.to": "bo", "m.fine.bo": 5, "m.fine.cy": 2})
+    assert "7 in all is over 6" in page["problems"].text
+
+
 def test_a_ranking_keeps_its_order_and_takes_each_option_once():
     with sit("committee", settings={"rule": ["borda"], "poll": ["none"], "rounds": [1]}) as seat:
         seat.send("Send", {"m.message": "Hello"})

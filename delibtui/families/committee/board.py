@@ -160,7 +160,7 @@ class CommitteeAids(kit.Aids[Papers]):
         panels: list[kit.Panel] = []
         if ticked := draft.get("ranking") or draft.get("approve"):
             places = [f"{place}. {option}" for place, option in enumerate(ticked, 1)]
-            panels.append(kit.Lines("Your ballot, in the order ticked", places))
+            panels.append(kit.Lines("Your ballot, in order", places))
         if papers.payoffs:
             lines = [f"{papers.names[seat]}: {points(own)}" for seat, own in papers.payoffs.items()]
             fallback = f"With no decision you get {kit.number(member.fallback)}."

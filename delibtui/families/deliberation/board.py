@@ -168,6 +168,9 @@ class DeliberationAids(kit.Aids[Knowledge]):
         last = self.view.last(PROPOSAL)
         return {PROPOSAL: last.data["decision"]} if last and ask.data.get("standing") else {}
 
+    def retell(self, event: kit.Event) -> str:
+        return event.text.replace(" -> ", " → ")
+
     def for_models(self) -> Sequence[str]:
         return [self.view.brief.prompts.templates["method"]]
 

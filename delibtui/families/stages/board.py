@@ -79,7 +79,10 @@ class Aids(kit.Aids[Mapping[str, Any]]):
 
     def retell(self, event: kit.Event) -> str:
         if event.kind != kit.OUTCOME:
-            return event.text
+            text = event.text
+            for name in event.data.get("values", ()):
+                text = text.replace(f"{name} = ", f"{name.replace('_', ' ')}: ")
+            return text
         seen = (e.data for e in self.view.events if e.origin == "game" and e.kind == PAY)
         gains = [pay["gain"] for pay in seen if pay["of"] == self.view.seat]
         if not gains:

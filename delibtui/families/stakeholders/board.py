@@ -149,7 +149,8 @@ class StakeholderAids(kit.Aids[Position]):
         else:
             return event.text
         terms = (f"{i.title}: {i.options[n]}" for i, n in zip(own.issues, deal, strict=True))
-        return f"{event.text}\n{'; '.join(terms)}\n{self._worth(deal).text}"
+        worth = f"Worth {own.party.score(deal)} to you, and you need {own.party.threshold}"
+        return "\n".join([event.text, *terms, worth])
 
     def _worth(self, deal: Deal) -> kit.Span:
         party = self.view.brief.facts.party

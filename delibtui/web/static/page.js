@@ -23,6 +23,7 @@ let clock = null;
 let draftTimer = null;
 let drafts = 0;
 let failures = 0;
+let wasHidden = false;
 
 function request(url, body) {
   const control = new AbortController();
@@ -280,7 +281,12 @@ document.addEventListener("input", (event) => {
   changed(input.matches("textarea") ? 600 : 250);
 });
 
-document.addEventListener("visibilitychange", () => (document.hidden ? count("tab_switches") : wake()));
+// Counted on the way back, since a reload hides the page too.
+document.addEventListener("visibilitychange", () => {
+  if (wasHidden && !document.hidden) count("tab_switches");
+  wasHidden = document.hidden;
+  wake();
+});
 addEventListener("pageshow", () => wake());
 addEventListener("online", () => wake());
 
