@@ -33,7 +33,7 @@ def games_in_play(store: Store) -> dict[str, Episode]:
         return {}
     finished = select_episodes(
         store,
-        f"status = 'done' AND source IS NULL AND {HAS_PEOPLE}"
+        f"status = 'done' AND source IS NULL AND participants IS NULL AND {HAS_PEOPLE}"
         " AND game_text IN (SELECT value FROM json_each(?)) ORDER BY finished_at",
         [to_json([episode.game_hash for episode in episodes])],
     )

@@ -37,7 +37,8 @@ class Selection:
     def require_among(self, store: Store, episodes: Sequence[Episode]) -> None:
         """A slip of spelling must not pass for an empty result."""
         for name in self.players:
-            known = dict.fromkeys(p for e in episodes for p in (*e.players.values(), *e.models))
+            seated = ((*e.players.values(), *e.movers.values(), *e.models) for e in episodes)
+            known = dict.fromkeys(player for players in seated for player in players)
             if not any(map(Selection([name]).has_player, known)):
                 raise unknown("player", name, known)
         missing = list(self.seats)

@@ -178,7 +178,6 @@ class Store:
                     self._checkpoints.soon()
             except BaseException:
                 connection.rollback()
-                self._known_texts.clear()
                 raise
 
     def rows(self, sql: str, parameters: Sequence[Any] | dict[str, Any] = ()) -> list[Any]:
@@ -193,10 +192,11 @@ class Store:
         with self._lock:
             if (known := self._known_texts.get(text)) is None:
                 known = text_id(text)
-                self.db.execute("INSERT OR IGNORE INTO texts VALUES (?, ?)", (known, text))
                 if len(self._known_texts) >= 2048:
                     self._known_texts.clear()
                 self._known_texts[text] = known
+            # Every time, since `delib withdraw` may have erased it from another process.
+            self.db.execute("INSERT OR IGNORE INTO texts VALUES (?, ?)", (known, text))
             return known
 
     def get_text(self, identifier: str) -> str:

@@ -82,6 +82,7 @@ def test_a_stand_ins_moves_are_never_a_persons(delib, store):
 
     assert moves()[:2] == [("1", "human", "ann", "12"), ("3", "bot:silent", "", "")]
     assert [row["turn"] for row in table(delib("export study --format moves -m human"))] == ["1"]
+    assert table(delib("export study --format moves -m bot:silent"))[0]["turn"] == "3"
     (line,) = delib("export study").lines
     assert line["participants"] == {"alice": "ann"}
     assert line["dropouts"] == {"alice": {"turn": 3, "stand_in": "bot:silent"}}

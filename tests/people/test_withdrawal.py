@@ -97,6 +97,17 @@ def test_their_words_go_from_a_system_prompt_and_a_schema(delib, server, store):
     assert episode.calls and (delib("withdraw study ann").status, traces(WORDS)) == (0, [])
 
 
+def test_a_running_server_stores_an_erased_prompt_again(delib, server, store):
+    play(store, {"alice": "ann"}, partner="m")
+    join(store, "ann")
+    prompt = store.get_text(store.rows("SELECT system_text FROM calls")[0][0])
+    with store.transaction():
+        store.put_text(prompt)
+    assert delib("withdraw study ann").status == 0
+    with store.transaction():
+        assert store.get_text(store.put_text(prompt)) == prompt
+
+
 def test_the_others_at_the_table_keep_their_answers_bonus_and_counts(delib, store):
     shared = play(store, {"alice": "ann", "bob": "bo"}, WORDS, pastes=1)
     set_status(store, shared.id, "done", shared.metrics | {"survey.fair": 4})
