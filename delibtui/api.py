@@ -20,8 +20,9 @@ from delibtui.output.export import episode_json
 from delibtui.output.summaries import Summary
 from delibtui.output.tables import as_markdown
 from delibtui.players.roster import Roster
+from delibtui.stats.attendance import result_episodes
 from delibtui.store.database import Store, database_path
-from delibtui.store.episodes import Episode, list_episodes, refreshed
+from delibtui.store.episodes import Episode, refreshed
 from delibtui.sweep.request import runners_of, study_of
 from delibtui.sweep.spec import RunOptions, Sweep
 
@@ -38,7 +39,7 @@ class Results(Sequence[dict[str, Any]]):
     ) -> None:
         self.db, self._judges = database_path(None if db is None else Path(db)).resolve(), judges
         with Store(self.db, create=False) as store:
-            self._episodes = list_episodes(store, runs)
+            self._episodes = result_episodes(store, runs)
             self._labels = Labels(store, self._episodes, judges)
         self._reveal = reveal
         self.runs = list(runs or dict.fromkeys(episode.run for episode in self._episodes))

@@ -84,7 +84,7 @@ def label_and_report(annotator: "Annotator") -> int:
     earlier = f", {progress.resumed} already done" if progress.resumed else ""
     say(f"Labelling {progress.total} episodes with {judge.rubric.name}, by {judge.name}{earlier}.")
     if annotator.not_over:
-        warn(f"{annotator.not_over} failed or unfinished episodes are left out.")
+        warn(f"{annotator.not_over} failed, unfinished or dropped episodes are left out.")
     with stop_on_interrupt(annotator.stop) as interrupted, show_progress(progress):
         annotator.run()
     totals, labelled, failed = totals_table(judge.rubric, judge.name, work.labels())

@@ -77,6 +77,8 @@ def agreements(
         s: {(episode, a.turn, a.seat): a.answers for episode, a in read_set(store, runs, s.key)}
         for s in {s for pair in pairs for s in pair}
     }
+    served = "SELECT id, participants FROM episodes WHERE participants IS NOT NULL"
+    groups = dict(store.rows(served))
     for first, second in pairs:
         ours, theirs = answers[first], answers[second]
         for name, question in second.rubric.questions.items():
@@ -88,7 +90,7 @@ def agreements(
                     if name in said and name in theirs.get(place, ())
                 ]
                 if paired:
-                    yield measure(name, question, (first, second), paired)
+                    yield measure(name, question, (first, second), paired, groups)
 
 
 def _kind(question: Question) -> tuple[object, ...]:
@@ -96,10 +98,18 @@ def _kind(question: Question) -> tuple[object, ...]:
 
 
 def measure(
-    name: str, question: Question, raters: tuple[LabelSet, LabelSet], pairs: Sequence[Pair]
+    name: str,
+    question: Question,
+    raters: tuple[LabelSet, LabelSet],
+    pairs: Sequence[Pair],
+    groups: Mapping[str, str] | None = None,
 ) -> Agreement:
-    """Only the answers that either rater ever gave count as classes."""
-    ids, episode_of = np.unique([episode for episode, _, _ in pairs], return_inverse=True)
+    """Only the answers that either rater ever gave count as classes.
+
+    Episodes with the same people in `groups` are one observation.
+    """
+    episodes = [episode for episode, _, _ in pairs]
+    ids, episode_of = np.unique([(groups or {}).get(e, e) for e in episodes], return_inverse=True)
     given = [[question.values(pair[side]) for pair in pairs] for side in (1, 2)]
     sets = [[frozenset(values) for values in side] for side in given]
     if question.type == CLAIMS:
@@ -116,7 +126,7 @@ def measure(
         ends = [tally(a, a) + tally(b, b), tally(a, _unlike(a)) + tally(_unlike(b), b)]
         unseen = np.array([end.sum(axis=0) for end in ends]) / (2 * len(ids))
         found = _resampled(totals, unseen, figures)
-        return Agreement(name, raters, len(pairs), len(ids), found, **more)
+        return Agreement(name, raters, len(pairs), len(set(episodes)), found, **more)
 
     def yes_or_no(index: int) -> Agreement:
         ours, theirs = a[:, [index]], b[:, [index]]

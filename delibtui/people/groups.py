@@ -5,6 +5,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 from typing import NamedTuple
 
 from delibtui.episodes.clients import Clients
@@ -34,6 +35,12 @@ class Played(NamedTuple):
 
     episode: Episode
     people: Mapping[str, PersonSeat]
+
+
+class NextTable(NamedTuple):
+    first_game: Job
+    game_list: int
+    seats: Sequence[str]
 
 
 class Groups:
@@ -80,21 +87,23 @@ class Groups:
         failing = any(game.failure for game in self.games.values())
         return failing or self._paused_s > 0 or self._clients.stop.is_set()
 
-    def next_table(self) -> tuple[Job, Sequence[str]]:
-        """The first game of the next group, and the seats to fill."""
+    def next_table(self) -> NextTable:
+        """A group that has lost someone is replaced in its arm, and on its games."""
         seated = [person for person in self._everyone.values() if person.arm]
-        groups = {(str(p.arm), p.repeat or 0) for p in seated}
+        lists = {(str(p.arm), p.repeat or 0): p.game_list for p in seated}
         broken = {(p.arm, p.repeat) for p in seated if p.ending == "dropped" and not self._alone}
-        arm = self._schedule.next_arm(Counter(arm for arm, _ in groups - broken))
-        repeat = max((number for other, number in groups if other == arm), default=-1) + 1
-        job = self._schedule.games(arm, repeat)[0]
+        whole = {(group[0], game_list) for group, game_list in lists.items() if group not in broken}
+        arm = self._schedule.next_arm(Counter(arm for arm, _ in whole))
+        game_list = next(number for number in count() if (arm, number) not in whole)
+        repeat = max((number for other, number in lists if other == arm), default=-1) + 1
+        job = self._schedule.games(arm, game_list, repeat)[0]
         seats = human_seats(job.episode)
-        return job, [seats[repeat % len(seats)]] if self._alone else seats
+        return NextTable(job, game_list, [seats[repeat % len(seats)]] if self._alone else seats)
 
     def seat(self, waiting: list[Participant]) -> None:
         """As many tables as they fill, those who came first going first."""
         while waiting:
-            job, seats = self.next_table()
+            job, game_list, seats = self.next_table()
             if len(waiting) < len(seats):
                 return
             # By pseudonym, which is a draw. Or the quickest readers would get the first seat.
@@ -102,8 +111,8 @@ class Groups:
             waiting = waiting[len(seats) :]
             with self._store.transaction():
                 for person, seat in zip(group, seats, strict=True):
-                    place = {"arm": job.arm, "repeat": job.episode.repeat, "seat": seat}
-                    update_participant(self._store, person, page="brief", **place)
+                    place = {"arm": job.arm, "repeat": job.episode.repeat, "game_list": game_list}
+                    update_participant(self._store, person, page="brief", seat=seat, **place)
                 self._enrol(job, group)
             self._open(job.episode.id)
 
@@ -245,8 +254,8 @@ class Groups:
         """Pay those at the table, and give them their next game if the group is still whole."""
         members = self._members(episode)
         present = [person for person in members if not person.ending]
-        first = members[0]
-        games = self._schedule.games(str(first.arm), first.repeat or 0) if present else []
+        arm, game_list = str(members[0].arm), members[0].game_list or 0
+        games = self._schedule.games(arm, game_list, episode.repeat) if present else []
         done = [*present[0].bonuses, episode.id] if present else []
         to_come = [job for job in games if job.episode.id not in done][: len(games) - len(done)]
         goes_on = bool(to_come and episode.metrics) and present == members

@@ -229,7 +229,7 @@ class Host:
             self._unseen_s[person.name] = 0
             page = self._page(person)
             if person.page == "lobby":
-                needed = len(self.groups.next_table()[1])
+                needed = len(self.groups.next_table().seats)
                 page = replace(page, waiting=min(len(self._in_lobby()), needed), needed=needed)
             elif person.page == "exit":
                 page = replace(page, outside_id=outside_id_of(self._store, person.name) or "")

@@ -33,10 +33,10 @@ class Schedule:
         Random(repr((self._seed, "arms", fewest))).shuffle(order)
         return next(arm for arm in order if standing.get(arm, 0) == fewest)
 
-    def games(self, arm: str, repeat: int) -> list[Job]:
-        """For the arm's group of that number. Everyone keeps their seat throughout."""
+    def games(self, arm: str, game_list: int, repeat: int) -> list[Job]:
+        """That list, for the arm's group of that number. Everyone keeps their seat throughout."""
         jobs = self.arms[arm]
-        start = repeat * self._games_each % len(jobs)
+        start = game_list * self._games_each % len(jobs)
         seats = human_seats(jobs[start].episode)
         fitting = [j for j in jobs[start:] + jobs[:start] if human_seats(j.episode) == seats]
         return [self._numbered(job, repeat) for job in fitting[: self._games_each]]

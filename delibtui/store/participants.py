@@ -25,6 +25,7 @@ class Participant:
     ending: Ending | None = None
     arm: str | None = None
     repeat: int | None = None
+    game_list: int | None = None
     seat: str | None = None
     episode: str | None = None
     quiz_tries: int = 0

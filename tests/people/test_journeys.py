@@ -89,7 +89,7 @@ def test_arms_fill_evenly_meet_the_same_games_and_are_refilled_after_a_dropout()
         assert len(set(games[:3])) == len(set(games[3:])) == 1 and games[0] != games[3]
         people[4].press("leave")
         study.joined()
-        assert study.people[-1].arm == arms[4]
+        assert (study.people[-1].arm, study.episodes[-1].game) == (arms[4], games[4])
     Path("runs.db").rename("first.db")
     with served() as study:
         assert [study.joined() and study.people[-1].arm for _ in range(6)] == arms

@@ -17,6 +17,7 @@ STATEMENTS = (
     ending TEXT,  -- set once the page is exit
     arm TEXT,  -- with repeat, the group that it was seated in
     repeat INTEGER,
+    game_list INTEGER,  -- which of the arm's; a group that replaces another has the same
     seat TEXT,
     episode TEXT,  -- its latest
     quiz_tries INTEGER NOT NULL,
