@@ -113,8 +113,8 @@ class Person:
             self.post(self.form(do, **entered))
         return self
 
-    def give(self, number=3, words=""):
-        return self.press("move", number=number, words=words, pick=[str(number)])
+    def give(self, number=3, words="", pick=()):
+        return self.press("move", number=number, words=words, pick=pick)
 
 
 class Study:

@@ -121,6 +121,10 @@ class Aids(Generic[FactsT]):
         """One of the game's events, for a stranger. None leaves it to the board."""
         return event.text
 
+    def briefing(self) -> Sequence[str]:
+        """What the game told this seat as events, and a person should find in their brief."""
+        return ()
+
     def for_models(self) -> Sequence[str]:
         """Passages of the brief that a stranger is spared. They may have `$blanks`."""
         return ()

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import SecretStr
 
-from delibtui.engine.player_names import is_bot, is_function, is_negmas
+from delibtui.engine.player_names import HUMAN, is_bot, is_function, is_negmas
 from delibtui.errors import InputError
 from delibtui.models.caching import usual_hints
 from delibtui.models.config import Config, EndpointConfig, ModelConfig, Prices
@@ -176,7 +176,7 @@ def _suggest_player(player: str, config: Config) -> str:
     if player in config.models or player in PAPER_MODELS:
         return ""
     prefix, rest = [*re.split(r"[:/]", player, maxsplit=1), ""][:2]
-    known = {name.casefold(): name for name in [*PAPER_MODELS, *config.models]}
+    known = {name.casefold(): name for name in [*PAPER_MODELS, *config.models, HUMAN]}
     for bot in _COMMON_BOTS:
         known[bot] = known[f"bot:{bot}"] = f"bot:{bot}"
     if nearest := get_close_matches(player.casefold(), known, 1, cutoff=0.75):

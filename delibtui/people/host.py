@@ -305,10 +305,11 @@ class Host:
         episode, seat = played.episode, str(person.seat)
         is_cut = any(not left["stand_in"] for left in (episode.dropouts or {}).values())
         end: GameEnd = "finished" if episode.metrics else "dropout" if is_cut else "fault"
+        is_theirs = episode.metrics and played.people[seat].has_payoff
         return replace(
             self._at_table(episode, played.people[seat], len(person.bonuses)),
             end=end,
-            payoff=own_figures(episode.metrics, seat)["payoff"] if episode.metrics else None,
+            payoff=own_figures(episode.metrics, seat)["payoff"] if is_theirs else None,
             bonus=None if self.procedure.bonus is None else person.bonuses[episode.id],
             is_last=not self.groups.is_playing(person),
         )

@@ -56,6 +56,12 @@ class PersonSeat:
         return self._stored.match.setup.has_claims
 
     @property
+    def has_payoff(self) -> bool:
+        """Whether its rules pay it on a known scale. Or else the score is the researcher's."""
+        ranges = self._stored.match.family.diagnostics.ranges
+        return self.id in self._episode.contestants and "payoff_*" in ranges
+
+    @property
     def has_worksheet(self) -> bool:
         return self.aids.worksheet() is not None
 

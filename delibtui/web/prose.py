@@ -77,7 +77,7 @@ def _filled(template: str) -> re.Pattern[str]:
 def brief(aids: Aids[Any], words: Wording) -> tuple[list[Passage], list[Passage]]:
     """The rules, and the seat's own part. The form explains claims, and can keep bots secret."""
     given = aids.view.brief
-    parts = [given.rules, given.text]
+    parts = [given.rules, "\n\n".join([given.text, *aids.briefing()])]
     for template in filter(str.strip, [given.prompts.templates[CLAIMS], *aids.for_models()]):
         parts = [_filled(template).sub("", part) for part in parts]
     rules, own = (passages(words.text(part)) for part in parts)

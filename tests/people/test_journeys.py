@@ -314,3 +314,30 @@ def test_a_run_does_not_mix_two_versions_of_a_question(delib):
         assert "Another `delib serve`" in delib("serve study.toml --port 0").err
     write_study(people=QUIZ.replace("high = 7", "high = 5"))
     assert "question fair, and it has changed" in delib("serve study.toml --port 0").err
+
+
+@pytest.mark.parametrize(("dataset", "seat"), [("dictator", "divider"), ("debate", "player_1")])
+def test_a_result_shows_a_score_only_where_it_is_the_persons_own(dataset, seat):
+    Path("study.toml").write_text(
+        f'datasets = ["{dataset}"]\nplayers = ["bot:random"]\nseats.{seat} = "human"\n'
+        "people.places = 1"
+    )
+    with served() as study:
+        study.play(person := study.at_table()[0], words="a", pick=["A"])
+        assert study.places == ["result"]
+        assert ("out of 100" in person.text) == (dataset == "dictator")
+
+
+def test_a_game_that_is_left_stores_the_call_under_way_and_makes_no_other(server):
+    asked, may_answer = threading.Event(), threading.Event()
+    server.respond = lambda body: asked.set() or (may_answer.wait() and answer(body))
+    write_study("m", seats=3)
+    with served() as study:
+        (person,) = study.at_table()
+        person.give()
+        asked.wait()
+        person.press("leave")
+        may_answer.set()
+        study.settle()
+        (episode,) = study.episodes
+        assert (episode.status, episode.calls, len(server.requests)) == ("dropout", 1, 1)

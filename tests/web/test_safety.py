@@ -52,7 +52,7 @@ def test_a_new_link_moves_the_seat_to_another_browser():
         assert httpx.get(f"{study.link}?resume={token}").status_code == 400
         study.store.write("UPDATE participants SET link_hash = ?", (token_hash(token),))
         with httpx.Client(follow_redirects=True) as new:
-            assert "Your brief" in new.get(f"{study.link}?resume={token}").text
+            assert "secret is" in new.get(f"{study.link}?resume={token}").text
         assert old.open().response.status_code == 403
 
 

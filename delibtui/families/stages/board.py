@@ -7,7 +7,7 @@ import tomli_w
 
 from delibtui import kit
 from delibtui.families.stages.game import Game
-from delibtui.families.stages.rules import CHOICE, PAY, ROUND, VALUE
+from delibtui.families.stages.rules import CHOICE, NEWS, PAY, ROUND, VALUE
 from delibtui.families.stages.state import Setup, given
 from delibtui.families.stages.values import written
 
@@ -76,6 +76,10 @@ def describe(game: Game) -> str:
 class Aids(kit.Aids[Mapping[str, Any]]):
     def board(self, draft: Mapping[str, Any]) -> list[kit.Panel]:
         return panels(self.view.brief.facts["seats"], self.view.events)
+
+    def briefing(self) -> list[str]:
+        told = (e for e in self.view.events if e.origin == "game" and e.kind == NEWS)
+        return [event.text for event in told if not event.data[ROUND]]
 
     def retell(self, event: kit.Event) -> str:
         if event.kind != kit.OUTCOME:
