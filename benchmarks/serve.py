@@ -82,7 +82,7 @@ class Browser:
         chosen |= dict(re.findall(r'name="(m\.[^"]+)"[^>]* min="([^"]*)"', self.page))
         chosen = {unescape(name): unescape(value) for name, value in chosen.items()}
         step = re.search(r'data-step="(\w*)"', self.page)[1]
-        return [*(chosen | {"step": step, "do": do, "m.message": message}).items()]
+        return [*(chosen | {"step": step, "do": do, "m.message": message, "warned": 1}).items()]
 
     async def take_part(self, arrives_s):
         await asyncio.sleep(arrives_s)

@@ -176,7 +176,9 @@ def served(port=0):
     news, failures = [], []
     with ExitStack() as stack:
         listener = stack.enter_context(listen("127.0.0.1", port))
-        study = stack.enter_context(serving(read_people_study(Path("study.toml")), news.append))
+        study = stack.enter_context(
+            serving(read_people_study(Path("study.toml"), bool), news.append)
+        )
         for host in study.hosts.values():
             host.groups.on_fatal = failures.append
             with host.lock:

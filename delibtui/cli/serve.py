@@ -54,8 +54,12 @@ def serve(
         say(f"Walk through it yourself, without using a place: {origin}/s/{preview}/")
         where = f" --db {shlex.quote(str(study.db))}" if study.db else ""
         say(f"Watch with: delib view {shlex.quote(people.run)}{where}")
-        if usd := served.game_cost.usd * study.procedure.games_each:
+        if usd := served.game_cost.likely.usd * study.procedure.games_each:
             say(f"One table's games may cost up to about ${usd:.2f}.")
+        if served.game_cost.unmeasured and (
+            study.options.budget_usd or study.options.budget_tokens
+        ):
+            say("Walk through it first: until a model's cost is known, fewer are let in at once.")
         say("Ctrl-C stops it. The same command goes on where everyone was, with the same link.")
         said = ""
 
@@ -65,7 +69,7 @@ def serve(
                 say(said := line, "dim")
 
         server.serve(served, listener, warn, report)
-        say("Stopping, once the calls that are under way are stored.")
+        say("Stopping, once the calls that are under way are stored. Ctrl-C again loses them.")
 
 
 def _standing(host: "Host") -> str:
@@ -76,6 +80,6 @@ def _standing(host: "Host") -> str:
         or ("gone" if p.ending else "playing" if p.arm else "reading")
         for p in people
     )
-    held = len(people) - stages["gone"]
+    held = sum(person.holds_place for person in people)
     counts = (f"{count} {stage}" for stage, count in sorted(stages.items()))
     return " · ".join([f"{held} of {host.procedure.places} places", *counts])

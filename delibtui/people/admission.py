@@ -1,7 +1,7 @@
 """Whether there is a place, and the money, for one more participant."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from math import ceil
 from typing import Literal
 
@@ -12,7 +12,7 @@ from delibtui.people.schedule import human_seats
 from delibtui.people.study import PeopleStudy
 from delibtui.store.episodes import Episode
 from delibtui.store.participants import Participant
-from delibtui.sweep.forecast import forecast
+from delibtui.sweep.forecast import Expense, forecast
 
 # Dropouts' places are offered again, but only so often, or a leaked link could cost any sum.
 MOST_SEATED_A_PLACE = 2
@@ -20,12 +20,39 @@ MOST_SEATED_A_PLACE = 2
 Door = Literal["open", "paused", "full"]
 
 
-def dearest_game(study: PeopleStudy) -> Spent:
-    """The high end of the dry run, in the dearest arm and with any stand-in in every seat."""
-    jobs = [_with_stand_ins(job, study) for job in study.plan.jobs]
-    arms = [(arm.high, len(arm.jobs)) for arm in forecast(jobs, study.roster)]
-    tokens = max((high.prompt_tokens + high.completion_tokens) / games for high, games in arms)
-    return Spent(ceil(tokens), max((high.cost_usd or 0) / games for high, games in arms))
+class GameCost:
+    """What to set aside for one game: in the dearest arm, and with any stand-in in every seat."""
+
+    def __init__(self, study: PeopleStudy) -> None:
+        jobs = [_with_stand_ins(job, study) for job in study.plan.jobs]
+        arms = forecast(jobs, study.roster)
+        self._calls = max(arm.high.calls / len(arm.jobs) for arm in arms)
+        self.likely = _most(_each(arm.high, len(arm.jobs)) for arm in arms)
+        self._full = _most(_each(arm.full, len(arm.jobs)) for arm in arms)
+        self.unmeasured = {name for job in study.plan.jobs for name in job.episode.models}
+
+    @property
+    def safe(self) -> Spent:
+        """Until a model has played, it may be one that thinks until its room is full."""
+        return _most([self.likely, self._full]) if self.unmeasured else self.likely
+
+    def learn(self, episode: Episode) -> None:
+        """From its cost a call, since it may have been a short game."""
+        if calls := episode.calls:
+            longer = max(self._calls / calls, 1)
+            seen = Spent(ceil(longer * episode.bill.tokens), longer * (episode.cost_usd or 0))
+            self.likely = _most([self.likely, seen])
+            self.unmeasured -= episode.models.keys() if episode.metrics else set()
+
+
+def _each(expense: Expense, games: int) -> Spent:
+    tokens = expense.prompt_tokens + expense.completion_tokens
+    return Spent(ceil(tokens / games), (expense.cost_usd or 0) / games)
+
+
+def _most(amounts: Iterable[Spent]) -> Spent:
+    tokens, usd = zip(*amounts, strict=True)
+    return Spent(max(tokens), max(usd))
 
 
 def _with_stand_ins(job: Job, study: PeopleStudy) -> Job:
@@ -36,35 +63,34 @@ def _with_stand_ins(job: Job, study: PeopleStudy) -> Job:
     return replace(job, episode=replace(job.episode, players=players, models=models))
 
 
+@dataclass(frozen=True)
 class Admission:
-    def __init__(
-        self, procedure: Procedure, sizes: Sequence[int], budget: Budget | None, game_cost: Spent
-    ) -> None:
-        self._procedure, self._size = procedure, min(sizes)
-        self._budget, self._game_cost = budget, game_cost
+    procedure: Procedure
+    budget: Budget | None
+    cost: GameCost
 
-    def learn(self, episode: Episode) -> None:
-        """A game can cost more than its forecast, as with a model that thinks at length."""
-        cost = episode.bill.tokens, episode.cost_usd or 0
-        self._game_cost = Spent(*map(max, self._game_cost, cost))  # type: ignore[arg-type]
-
-    def door(self, everyone: Collection[Participant], *, counts_places: bool = True) -> Door:
-        """`paused` where the games under way may yet leave enough of the budget."""
-        places = self._procedure.places
-        unseated = sum(not (person.ending or person.arm) for person in everyone)
+    def has_place(self, everyone: Collection[Participant], table_size: int) -> bool:
+        """And enough of them for the newcomer's table to fill."""
+        places, unseated = self.procedure.places, _unseated(everyone)
         free = min(
-            places - sum(person.ending in (None, "completed") for person in everyone),
+            places - sum(person.holds_place for person in everyone),
             MOST_SEATED_A_PLACE * places - sum(bool(p.arm) for p in everyone) - unseated,
         )
-        if counts_places and (free + unseated) // self._size * self._size <= unseated:
-            return "full"  # or too few are left to make up a table
-        each = self._procedure.games_each
+        return (free + unseated) // table_size * table_size > unseated
+
+    def by_budget(self, everyone: Collection[Participant], table_size: int) -> Door:
+        """`paused` where the games under way may yet leave enough."""
+        each = self.procedure.games_each
         playing = (p for p in everyone if p.arm and not p.ending and p.episode not in p.bonuses)
         owed = sum({(p.arm, p.repeat): each - len(p.bonuses) for p in playing}.values())
-        if self.can_pay_for(owed + each * ceil((unseated + 1) / self._size)):
-            return "open"
-        return "paused" if self.can_pay_for(each) else "full"
+        owed += each * ceil((_unseated(everyone) + 1) / table_size)
+        if not self._covers(each, self.cost.likely):
+            return "full"
+        return "open" if owed == each or self._covers(owed, self.cost.safe) else "paused"
 
-    def can_pay_for(self, games: int) -> bool:
-        tokens, usd = self._game_cost
-        return self._budget is None or self._budget.covers(Spent(games * tokens, games * usd))
+    def _covers(self, games: int, cost: Spent) -> bool:
+        return not self.budget or self.budget.covers(Spent(games * cost.tokens, games * cost.usd))
+
+
+def _unseated(everyone: Collection[Participant]) -> int:
+    return sum(not (person.ending or person.arm) for person in everyone)

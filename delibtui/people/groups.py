@@ -9,7 +9,6 @@ from itertools import count
 from typing import NamedTuple
 
 from delibtui.episodes.clients import Clients
-from delibtui.episodes.driver import EpisodeFailed
 from delibtui.episodes.job import Job
 from delibtui.episodes.stored import StoredMatch, enrol
 from delibtui.episodes.temperature import as_sent
@@ -23,11 +22,11 @@ from delibtui.people.served_game import ServedGame, may_pass
 from delibtui.people.starting import usual_bot
 from delibtui.store.episodes import Episode, get_episode, select_episodes, set_dropouts, set_status
 from delibtui.store.locks import Owner
-from delibtui.store.participants import Participant, update_participant
+from delibtui.store.participants import Participant, end_part, update_participant
 from delibtui.store.setups import played_under
 
 GIVEN_UP = "Its participants were let go: "
-FIRST_PAUSE_S = 60  # of the door, after an endpoint has cost a game. It doubles with each in a row.
+FIRST_PAUSE_S = 60  # of the door, after a fault has cost a game. It doubles with each in a row.
 
 
 class Played(NamedTuple):
@@ -88,10 +87,10 @@ class Groups:
         return failing or self._paused_s > 0 or self._clients.stop.is_set()
 
     def next_table(self) -> NextTable:
-        """A group that has lost someone is replaced in its arm, and on its games."""
+        """A group that lost someone or met a fault is replaced in its arm, on its games."""
         seated = [person for person in self._everyone.values() if person.arm]
         lists = {(str(p.arm), p.repeat or 0): p.game_list for p in seated}
-        broken = {(p.arm, p.repeat) for p in seated if p.ending == "dropped" and not self._alone}
+        broken = {(p.arm, p.repeat) for p in seated if not (p.holds_place or self._alone)}
         whole = {(group[0], game_list) for group, game_list in lists.items() if group not in broken}
         arm = self._schedule.next_arm(Counter(arm for arm, _ in whole))
         game_list = next(number for number in count() if (arm, number) not in whole)
@@ -172,15 +171,14 @@ class Groups:
                 raise error
             if game.live.driver.is_called_off:
                 self._finish_off(game)
-            elif is_over:
-                self._last_pause_s = 0 if game.live.episode.models else self._last_pause_s
+            elif is_over and not game.moves_arriving:  # or else `after_move` comes back here
                 self._keep_for_results(game)
                 self._release(self._episode(episode_id))
                 del self.games[episode_id]
             elif error and not self.is_closing:
                 self._clients.notify(f"Episode {episode_id} is held up: {_cause(error)}")
                 if not may_pass(error):
-                    self.give_up(game, _cause(error), pause=not isinstance(error, EpisodeFailed))
+                    self.give_up(game, _cause(error))
         except Exception as fatal:
             self.on_fatal(fatal)
 
@@ -192,33 +190,41 @@ class Groups:
             game.tick(seconds)
             if game.stalled_s > (limit_s := self._procedure.model_limit_s):
                 late = f"no move came in {limit_s:g} s, which is `model_limit_s`"
-                self.give_up(game, _cause(game.failure) if game.failure else late, pause=True)
+                self.give_up(game, _cause(game.failure) if game.failure else late)
         shown = {[*p.bonuses][-1] for p in self._everyone.values() if p.page == "result"}
         self._people_of = {id: seats for id, seats in self._people_of.items() if id in shown}
 
-    def give_up(self, game: ServedGame, cause: str, *, pause: bool = False) -> None:
+    def give_up(self, game: ServedGame, cause: str) -> None:
         """For a fault that is nobody's at the table."""
-        if self._call_off(game, cause):
+        if not game.live.driver.is_called_off and game.call_off(cause):
             self._clients.notify(f"Episode {game.live.episode.id} was given up: {cause}")
-            if pause and self._paused_s <= 0:
-                self._paused_s = self._last_pause_s = 2 * self._last_pause_s or FIRST_PAUSE_S
+            self._keep_for_results(game)
             self._release(game.live.episode)
             self._finish_off(game)
 
-    def drop(self, person: Participant, leave: Callable[[], None], *, end: bool = False) -> None:
-        """`leave` stores their exit, in the same commit. `end` rules out a stand-in."""
-        game, seat = self.games[str(person.episode)], str(person.seat)
+    def after_move(self, game: ServedGame) -> None:
+        """A person's, whether or not it was allowed."""
+        game.moves_arriving -= 1
+        if game.live.driver.is_called_off:
+            self._finish_off(game)
+        elif not self.is_closing:
+            game.advance()
+
+    def drop(self, people: Sequence[Participant], *, end: bool = False) -> None:
+        """They are all at one table. `end` rules out a stand-in."""
+        game = self.games[str(people[0].episode)]
         episode, match = game.live.episode, game.live.driver.stored.match
-        has_company = any(other is not person for other in game.present)
+        has_company = any(other not in people for other in game.present)
         stand_in = self._procedure.stand_in if has_company and not end else None
-        if match.outcome or not (stand_in or self._call_off(game, "")):
+        if match.outcome or not (stand_in or game.call_off("")):
             return  # it has just ended, and they are about to be shown so
-        dropouts = {**(episode.dropouts or {}), seat: {"turn": match.turn, "stand_in": stand_in}}
-        episode = replace(episode, dropouts=dropouts)
+        gone = {str(person.seat): {"turn": match.turn, "stand_in": stand_in} for person in people}
+        episode = replace(episode, dropouts={**(episode.dropouts or {}), **gone})
         models = self._clients.roster.identities(episode.movers, match.setup.settings)
         episode = replace(episode, models=models | dict(episode.models))
         with self._store.transaction():
-            leave()
+            for person in people:
+                end_part(self._store, person, "dropped")
             set_dropouts(self._store, episode)
             if not stand_in:
                 self._release(episode)
@@ -226,26 +232,17 @@ class Groups:
         if stand_in:
             self.go_on(game)
         else:
+            self._keep_for_results(game)
             self._finish_off(game)
-
-    def _call_off(self, game: ServedGame, cause: str) -> bool:
-        """False if the game is over, and only being scored."""
-        stored = game.live.driver.stored
-        with stored.lock:
-            if stored.match.outcome and game.thread:
-                return False
-            game.live.driver.is_called_off, game.why_called_off = True, cause
-        self._keep_for_results(game)
-        return True
 
     def _finish_off(self, game: ServedGame) -> None:
         """Only once a call that is under way has been stored, so that the bill has it."""
-        if not game.thread:
+        if not game.is_at_work:
             self._close(game.live.episode, game.why_called_off)
             del self.games[game.live.episode.id]
 
     def _close(self, episode: Episode, cause: str) -> None:
-        if any(not left["stand_in"] for left in (episode.dropouts or {}).values()):
+        if ended_by_dropout(episode):
             set_status(self._store, episode.id, "dropout")
         else:
             set_status(self._store, episode.id, "error", error=GIVEN_UP + cause)
@@ -259,11 +256,18 @@ class Groups:
         done = [*present[0].bonuses, episode.id] if present else []
         to_come = [job for job in games if job.episode.id not in done][: len(games) - len(done)]
         goes_on = bool(to_come and episode.metrics) and present == members
+        is_fault = not (episode.metrics or ended_by_dropout(episode))
+        if is_fault and self._paused_s <= 0:
+            self._paused_s = self._last_pause_s = 2 * self._last_pause_s or FIRST_PAUSE_S
+        elif episode.metrics:
+            self._last_pause_s = 0
         with self._store.transaction():
             for person in present:
                 lost = 0 if goes_on else len(to_come) * unfinished_bonus(self._procedure)
                 bonuses = person.bonuses | {episode.id: round(self._pay(episode, person) + lost, 2)}
-                update_participant(self._store, person, page="result", bonuses=bonuses)
+                update_participant(
+                    self._store, person, page="result", bonuses=bonuses, met_fault=is_fault
+                )
             if goes_on:
                 self._enrol(to_come[0], present)
         self.on_end(episode)
@@ -311,6 +315,10 @@ class Groups:
             thread.join()
         self._clients.close()
         self._owner.release()
+
+
+def ended_by_dropout(episode: Episode) -> bool:
+    return any(not left["stand_in"] for left in (episode.dropouts or {}).values())
 
 
 def _cause(error: Exception) -> str:

@@ -6,17 +6,17 @@ Whatever a method changes is committed before it returns, so the process can die
 import secrets
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from delibtui.engine.events import Move
+from delibtui.engine.player import Turn
 from delibtui.engine.player_names import is_human, is_model
 from delibtui.engine.prompts import digest
 from delibtui.episodes.clients import Clients
 from delibtui.episodes.driver import EpisodeFailed
 from delibtui.people.admission import Admission, Door
-from delibtui.people.bonus import own_figures
-from delibtui.people.groups import Groups
+from delibtui.people.bonus import own_figures, unfinished_bonus
+from delibtui.people.groups import Groups, ended_by_dropout
 from delibtui.people.page import Game, GameEnd, Page, PlayerKind
 from delibtui.people.procedure import QUIZ_TRIES, Procedure
 from delibtui.people.schedule import Schedule
@@ -26,10 +26,10 @@ from delibtui.store.database import now
 from delibtui.store.episodes import Episode, open_run
 from delibtui.store.move_times import Activity
 from delibtui.store.participants import (
-    Ending,
     PageName,
     Participant,
     add_participant,
+    end_part,
     outside_id_of,
     participants_of,
     select_participants,
@@ -58,8 +58,9 @@ class Host:
         self.everyone = {person.name: person for person in participants_of(self._store, self.run)}
         self._by_cookie = {p.cookie_hash: p for p in self.everyone.values() if p.cookie_hash}
         self._unseen_s: dict[str, float] = {}
+        self._failed_at: dict[str, str] = {}  # by pseudonym, the step at which a page failed them
         self.groups = Groups(schedule, procedure, clients, self.everyone, alone=is_preview)
-        self.groups.on_end = admission.learn
+        self.groups.on_end = admission.cost.learn
         self.lock = self.groups.lock
 
     def holder_of(self, cookie: str) -> Participant | None:
@@ -83,7 +84,10 @@ class Host:
 
     def door(self) -> Door:
         with self.lock:
-            door = self._admission.door(self.everyone.values(), counts_places=not self.is_preview)
+            everyone, size = self.everyone.values(), len(self.groups.next_table().seats)
+            if not (self.is_preview or self._admission.has_place(everyone, size)):
+                return "full"
+            door = self._admission.by_budget(everyone, size)
             return "paused" if door == "open" and self.groups.is_failing else door
 
     def join(self, cookie: str, outside_id: str | None) -> Participant | None:
@@ -114,9 +118,6 @@ class Host:
         if page == "lobby":
             self._seat_the_waiting()
 
-    def _end(self, person: Participant, ending: Ending, **more: Any) -> None:
-        update_participant(self._store, person, page="exit", ending=ending, ended_at=now(), **more)
-
     def _in_lobby(self) -> list[Participant]:
         """Only those whose page is open, so that nobody is seated with one who has gone."""
         here = (self.everyone[n] for n, s in self._unseen_s.items() if s <= PRESENT_FOR_S)
@@ -139,7 +140,7 @@ class Host:
         elif person.page == "result" and self.procedure.survey:
             self._turn_to(person, "survey")
         elif person.page == "result":
-            self._end(person, "completed")
+            end_part(self._store, person, "completed")
 
     def answer_quiz(self, person: Participant, answers: Mapping[str, str]) -> None:
         quiz, tries = self.procedure.quiz, person.quiz_tries + 1
@@ -149,55 +150,74 @@ class Host:
         elif tries < QUIZ_TRIES:
             update_participant(self._store, person, quiz_tries=tries)
         else:
-            self._end(person, "failed_quiz", quiz_tries=tries)
-
-    def move(self, person: Participant, move: Move, activity: Activity) -> None:
-        """Raises IllegalMove, which costs no turn."""
-        game = self.groups.games[str(person.episode)]
-        if turn := game.live.people[str(person.seat)].turn():
-            try:
-                game.live.submit(turn, move, activity)
-            except EpisodeFailed as error:
-                self.groups.give_up(game, str(error))
-            else:
-                game.advance()
+            end_part(self._store, person, "failed_quiz", quiz_tries=tries)
 
     def answer_survey(self, person: Participant, answers: Mapping[str, Any]) -> None:
         with self._store.transaction():
-            self._end(person, "completed", answers=dict(answers))
+            end_part(self._store, person, "completed", answers=dict(answers))
             store_survey_metrics(self._store, self.procedure, self.run, person.name)
 
-    def leave(self, person: Participant) -> None:
-        """By choice, or when their time is up."""
-        if self.groups.is_playing(person):
+    def leave(self, *people: Participant) -> None:
+        """By choice, or when their time is up. Several are of one table."""
+        if not self.groups.is_playing(first := people[0]):
+            if not first.ending:
+                end_part(self._store, first, "completed" if first.arm else "dropped")
+            return
+        game = self.groups.games[str(first.episode)]
+        if game.delay:  # so it is no dropout
+            self.groups.give_up(game, str(game.failure or "its people left while a model was slow"))
+        elif any(self._failed_at.get(person.name) == self._step(person) for person in people):
+            self.groups.give_up(game, "a page failed")
+        else:
+            self.groups.drop(people)
+
+    # The rest take the lock themselves.
+
+    def move(self, person: Participant, turn: Turn, move: Move, activity: Activity) -> None:
+        """The script runs outside the lock, so that a slow one holds up only its own table."""
+        with self.lock:
+            if person.page != "play":
+                return
             game = self.groups.games[str(person.episode)]
-            if game.failure:  # which is no dropout
-                self.groups.give_up(game, str(game.failure), pause=True)
-            else:
-                self.groups.drop(person, partial(self._end, person, "dropped"))
-        elif not person.ending:
-            self._end(person, "completed" if person.arm else "dropped")
+            game.moves_arriving += 1
+        try:
+            game.live.submit(turn, move, activity)
+        except EpisodeFailed as error:
+            with self.lock:
+                self.groups.give_up(game, str(error))
+        finally:
+            with self.lock:
+                self.groups.after_move(game)
+
+    def excuse(self, person: Participant) -> None:
+        """A page has failed them, so they are not blamed for staying on it, or held there."""
+        with self.lock:
+            self._failed_at[person.name] = self._step(person)
+            if person.page == "result":
+                self.go_on(person)
 
     def tick(self, seconds: float) -> None:
         """Only this runs the limits down, so they stand still while the server does."""
         with self.lock:
             self._notice_withdrawals()
             self.groups.tick(seconds)
-            active = [person for person in self.everyone.values() if not person.ending]
-            pages = [self._page(person) for person in active]
-            for page in pages:
-                if page.game and page.game.turn:
-                    page.game.person.keep()
+            pages = [(p, self._page(p)) for p in list(self.everyone.values()) if not p.ending]
+            running = [page.game for _, page in pages if page.game and not page.is_paused]
+            for game in (game for game in running if game.turn):
+                game.person.keep()
             with self._store.transaction():
-                for person, page in zip(active, pages, strict=True):
+                for person, page in pages:
                     self._run_clock(person, page, seconds)
-            for person, page in zip(active, pages, strict=True):
+            late: dict[str, list[Participant]] = {}
+            for person, page in pages:
                 limit_s = self._limit_s(person, page.game)
-                is_late = limit_s is not None and self._waited_s(person) > limit_s + GRACE_S
-                if is_late and person.page == "lobby":
-                    self._end(person, "no_group")
-                elif is_late and not person.ending:
-                    self.leave(person)
+                if limit_s is not None and self._waited_s(person) > limit_s + GRACE_S:
+                    late.setdefault(person.episode or person.name, []).append(person)
+            for people in late.values():
+                if people[0].page == "lobby":
+                    end_part(self._store, people[0], "no_group")
+                else:
+                    self.leave(*people)
             self._seat_the_waiting()
 
     def _run_clock(self, person: Participant, page: Page, seconds: float) -> None:
@@ -217,7 +237,7 @@ class Host:
             if (person := self.everyone[row.name]).withdrawn_at:
                 continue
             if self.groups.is_playing(person):
-                self.groups.drop(person, partial(self._end, person, "dropped"), end=True)
+                self.groups.drop([person], end=True)
             if not self.groups.is_playing(person):
                 self._by_cookie.pop(person.cookie_hash or "", None)
                 vars(person).update(vars(row))
@@ -262,7 +282,7 @@ class Host:
     def _step(self, person: Participant) -> str:
         turn = None
         if person.page == "play":
-            turn = self.groups.games[str(person.episode)].live.people[str(person.seat)].turn()
+            turn = self.groups.games[str(person.episode)].turns.get(str(person.seat))
         place = person.page, person.quiz_tries, len(person.bonuses), turn and turn.number
         return digest(repr((person.name, place)))
 
@@ -293,7 +313,7 @@ class Host:
         left_s = [max(limit_s - self._waited_s(other), 0) for other in slow if is_shown]
         return replace(
             self._at_table(live.episode, live.people[seat], len(person.bonuses) + 1),
-            turn=live.people[seat].turn() if is_on else None,
+            turn=game.turns.get(seat) if is_on else None,
             awaited=awaited,
             others_left_s=max(left_s, default=None),
             delay=game.delay,
@@ -303,15 +323,19 @@ class Host:
         if not (played := self.groups.result_of(person)):
             return None
         episode, seat = played.episode, str(person.seat)
-        is_cut = any(not left["stand_in"] for left in (episode.dropouts or {}).values())
-        end: GameEnd = "finished" if episode.metrics else "dropout" if is_cut else "fault"
+        cut: GameEnd = "dropout" if ended_by_dropout(episode) else "fault"
+        is_last = not self.groups.is_playing(person)
+        lost = max(self.procedure.games_each - len(person.bonuses), 0) if is_last else 0
+        for_lost = lost * unfinished_bonus(self.procedure)
         is_theirs = episode.metrics and played.people[seat].has_payoff
         return replace(
             self._at_table(episode, played.people[seat], len(person.bonuses)),
-            end=end,
+            end="finished" if episode.metrics else cut,
             payoff=own_figures(episode.metrics, seat)["payoff"] if is_theirs else None,
-            bonus=None if self.procedure.bonus is None else person.bonuses[episode.id],
-            is_last=not self.groups.is_playing(person),
+            bonus=None if self.procedure.bonus is None else person.bonuses[episode.id] - for_lost,
+            is_last=is_last,
+            games_lost=lost,
+            bonus_for_lost=for_lost,
         )
 
     def _at_table(self, episode: Episode, seat: PersonSeat, number: int) -> Game:

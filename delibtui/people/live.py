@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from math import inf
 from typing import Any
 
 from delibtui.engine.events import Move
@@ -25,10 +26,11 @@ MAX_RETRIES = 2
 
 
 def clients_for_people(
-    store: Store, roster: Roster, jobs: Sequence[Job], notify: Notify
+    store: Store, roster: Roster, jobs: Sequence[Job], notify: Notify, patience_s: float = inf
 ) -> Clients:
     for name, spec in roster.specs.items():
-        roster.specs[name] = replace(spec, retries=min(spec.retries, MAX_RETRIES))
+        retries, timeout_s = min(spec.retries, MAX_RETRIES), min(spec.timeout_s, patience_s)
+        roster.specs[name] = replace(spec, retries=retries, timeout_s=timeout_s)
     clients = Clients(store, roster, jobs, notify, keep_going=True)
     clients.functions = FunctionThreads(clients.stop)
     return clients

@@ -30,6 +30,8 @@ class Game:
     payoff: float | None = None
     bonus: float | None = None
     is_last: bool = False
+    games_lost: int = 0  # those that were to follow
+    bonus_for_lost: float = 0
 
 
 @dataclass(frozen=True)

@@ -63,7 +63,7 @@ class Roll:
     def places_left(self) -> int:
         """The budget may allow fewer."""
         places = int(self.served.people["places"])
-        held = sum(person.ending in (None, "completed") for person in self.people)
+        held = sum(person.holds_place for person in self.people)
         seated = sum(bool(person.arm) or not person.ending for person in self.people)
         return max(min(places - held, MOST_SEATED_A_PLACE * places - seated), 0)
 

@@ -1,9 +1,11 @@
 """One game that participants are in, while the other players move on a thread of their own."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 
+from delibtui.engine.player import Turn
+from delibtui.engine.script import Ask
 from delibtui.engine.seats import MODERATOR
 from delibtui.engine.speech import LISTENERS
 from delibtui.episodes.answerers import WrongModel
@@ -29,7 +31,7 @@ def may_pass(error: Exception) -> bool:
 
 
 class ServedGame:
-    """Every method is called with `lock` held."""
+    """Its methods are called with `lock` held, so none waits for the game's script."""
 
     def __init__(
         self,
@@ -41,6 +43,9 @@ class ServedGame:
         self.live, self.members = live, members
         self._lock, self._on_rest = lock, on_rest
         self.thread: threading.Thread | None = None
+        self.moves_arriving = 0  # people's, which the script is at work on
+        self.turns: Mapping[str, Turn] = {}  # of the people who must move, as of the last event
+        self._asks: Mapping[str, Ask] | None = None  # of everyone; None until the game begins
         self.failure: Exception | None = None  # the latest, until a move is made
         self.stalled_s = 0.0  # that the others have taken since the last move
         self.why_called_off = ""
@@ -53,20 +58,22 @@ class ServedGame:
         return [person for person in self.members if not person.ending]
 
     @property
+    def is_at_work(self) -> bool:
+        return bool(self.thread or self.moves_arriving)
+
+    @property
     def is_waiting_for_models(self) -> bool:
-        return bool(self.thread or self.failure)
+        return self.is_at_work or bool(self.failure)
 
     @property
     def delay(self) -> Delay | None:
         if self.failure:
             return "failing"
-        return "slow" if self.thread and self.stalled_s > SLOW_AFTER_S else None
+        return "slow" if self.is_at_work and self.stalled_s > SLOW_AFTER_S else None
 
     def awaited(self, seat: str) -> list[str]:
         """Who must move, if this seat would learn it anyway. A secret role may be at work."""
-        with self.live.driver.stored.lock:
-            asks = dict(self.live.driver.stored.match.asks)
-        is_pair = len(self.live.episode.players) == 2
+        asks, is_pair = self._asks or {}, len(self.live.episode.players) == 2
         named = [
             other
             for other, ask in asks.items()
@@ -75,6 +82,8 @@ class ServedGame:
         return [other for other in named if other != seat] if len(named) == len(asks) else []
 
     def advance(self) -> None:
+        if self._asks is None:
+            self._moved()
         self._is_due = True
         if self.thread is None:
             self.thread = threading.Thread(target=self._play, name="game", daemon=True)
@@ -88,6 +97,21 @@ class ServedGame:
 
     def _moved(self) -> None:
         self.failure, self.stalled_s = None, 0
+        self._asks = dict(self.live.driver.stored.match.asks)
+        self.turns = {id: turn for id, seat in self.live.people.items() if (turn := seat.turn())}
+
+    def call_off(self, cause: str) -> bool:
+        """False if the game is over, and only being scored."""
+        driver = self.live.driver
+        is_still = driver.stored.lock.acquire(timeout=0.05)  # or else its driver will look again
+        try:
+            if is_still and driver.stored.match.outcome and self.is_at_work:
+                return False
+            driver.is_called_off, self.why_called_off = True, cause
+            return True
+        finally:
+            if is_still:
+                driver.stored.lock.release()
 
     def _play(self) -> None:
         while True:

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from itertools import count
 
 from delibtui.engine.player_names import is_human
-from delibtui.episodes.budget import Budget, Spent
+from delibtui.episodes.budget import Budget
 from delibtui.episodes.clients import Notify
 from delibtui.episodes.temperature import refusers
 from delibtui.errors import InputError
-from delibtui.people.admission import Admission, dearest_game
+from delibtui.people.admission import Admission, GameCost
 from delibtui.people.groups import Groups
 from delibtui.people.host import Host
 from delibtui.people.live import clients_for_people
 from delibtui.people.procedure import Procedure
-from delibtui.people.schedule import Schedule, human_seats
+from delibtui.people.schedule import Schedule
 from delibtui.people.study import PeopleStudy
 from delibtui.store.answerers import declare_names
 from delibtui.store.database import Store, now
@@ -33,12 +33,18 @@ from delibtui.store.participants import (
 from delibtui.sweep.plan import Plan
 from delibtui.sweep.resume import remaining_work
 
+# What participants agreed to, were told and are paid by. The rest of [people] may be edited.
+MET_BY_ALL = (
+    *("consent", "instructions", "quiz", "words", "games_each", "move_limit_s", "reveal_players"),
+    *("bonus", "unfinished_bonus", "currency"),
+)
+
 
 @dataclass(frozen=True)
 class Serving:
     store: Store
     hosts: dict[str, Host]  # by the secret of their link: the participants', and the preview's
-    game_cost: Spent
+    game_cost: GameCost
 
     def tick(self, seconds: float) -> None:
         for host in self.hosts.values():
@@ -62,7 +68,11 @@ def serving(study: PeopleStudy, notify: Notify) -> Iterator[Serving]:
             with suppress(InputError):
                 preview = _schedule(store, study, previews[-1])
                 break
-        account, game_cost, hosts = Account([run, *previews]), dearest_game(study), {}
+        account, game_cost, hosts = Account([run, *previews]), GameCost(study), {}
+        for episode in (
+            episode for name in account.runs for episode in episodes_of_run(store, name)
+        ):
+            game_cost.learn(episode)
         for each in (schedule, preview):
             host = _host(store, study, each, account, game_cost, notify)
             stack.callback(mark_served, store, each.run, None)
@@ -83,12 +93,15 @@ def _schedule(store: Store, study: PeopleStudy, run: str) -> Schedule:
     people, earlier = participants_of(store, run), served_run(store, run)
     if any(Groups.is_playing(person) and person.arm not in schedule.arms for person in people):
         raise InputError(f"Participants of {run} are in an arm that the study has lost. {anew}")
-    asked = Procedure.model_validate(earlier.people).survey if earlier else {}
-    for name in {name for person in people for name in person.answers} & asked.keys():
-        if procedure.survey.get(name) != asked[name]:
+    if people and earlier:
+        was = Procedure.model_validate(earlier.people)
+        answered = {name for person in people for name in person.answers}
+        changed = [key for key in MET_BY_ALL if getattr(was, key) != getattr(procedure, key)]
+        changed += [f"survey.{n}" for n in answered if was.survey.get(n) != procedure.survey.get(n)]
+        if changed:
             raise InputError(
-                f"Participants of {run} have answered the survey's question {name}, and it has "
-                f"changed. {anew}"
+                f"People have joined the run {run}, and since then the study has changed in "
+                f"{', '.join(changed)}. {anew}"
             )
     return schedule
 
@@ -98,28 +111,26 @@ def _host(
     study: PeopleStudy,
     schedule: Schedule,
     account: Account,
-    game_cost: Spent,
+    game_cost: GameCost,
     notify: Notify,
 ) -> Host:
     options, procedure, jobs = study.options, study.procedure, schedule.jobs
     is_preview, stored = schedule.run != study.plan.run, episodes_of_run(store, schedule.run)
-    clients, budget = clients_for_people(store, study.roster, jobs, notify), None
+    patience_s = procedure.model_limit_s / 2  # so that a call that hangs is tried once more
+    clients, budget = clients_for_people(store, study.roster, jobs, notify, patience_s), None
     clients.per_model, clients.refusing = options.per_model, refusers(stored)
     declare_names(store, [job.episode for job in jobs], study.roster.declared_names())
     if (options.budget_usd, options.budget_tokens) != (None, None):
         limits = options.budget_usd, options.budget_tokens
         budget = Budget(store, account, study.roster, clients.in_flight.sender, *limits)
         clients.within_budget = budget.allows_a_call
-    sizes = [1] if is_preview else [len(human_seats(job.episode)) for job in jobs]
-    admission = Admission(procedure, sizes, budget, game_cost)
-    if not (stored or is_preview or admission.can_pay_for(procedure.games_each)):
-        tokens, usd = (procedure.games_each * part for part in game_cost)
+    admission = Admission(procedure, budget, game_cost)
+    if not (stored or is_preview) and admission.by_budget([], 1) == "full":
+        tokens, usd = (procedure.games_each * part for part in game_cost.likely)
         raise InputError(
             f"The budget would let nobody in: one table's games may take {tokens:,} tokens"
             f"{f' and ${usd:.2f}' if usd else ''}. Raise it in the study."
         )
-    for episode in stored:
-        admission.learn(episode)
     return Host(schedule, procedure, clients, admission, is_preview=is_preview)
 
 

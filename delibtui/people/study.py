@@ -12,6 +12,7 @@ from delibtui.engine.model import edited
 from delibtui.engine.player_names import BOT_PREFIX, HUMAN, is_bot, is_human, is_model
 from delibtui.engine.script import NoScore
 from delibtui.engine.speech import addressing
+from delibtui.episodes.arms import players_label
 from delibtui.episodes.budget import require_prices
 from delibtui.episodes.job import Job
 from delibtui.episodes.temperature import require_heeded
@@ -102,8 +103,8 @@ def _require_seats(schedule: Schedule, procedure: Procedure, where: StudyLines) 
             episode = next(job.episode for job in jobs if human_seats(job.episode) == seats)
             if not seats or any(episode.players[seat] != HUMAN for seat in seats):
                 raise InputError(
-                    f"{where('seats')}: every table needs a seat for a participant, as plain "
-                    f'"{HUMAN}", and one has only {", ".join(set(episode.players.values()))}. '
+                    f"{where('players', 'seats')}: every table needs a seat for a participant, as "
+                    f'plain "{HUMAN}", and one has {players_label(episode.players)}. '
                     f'Under [seats], write {next(iter(episode.players))} = "{HUMAN}".'
                 )
             if games < procedure.games_each:

@@ -28,6 +28,7 @@ class Participant:
     game_list: int | None = None
     seat: str | None = None
     episode: str | None = None
+    met_fault: bool = False
     quiz_tries: int = 0
     answers: dict[str, Any] = field(default_factory=dict)
     bonuses: dict[str, float] = field(default_factory=dict)
@@ -39,6 +40,10 @@ class Participant:
     withdrawn_at: str | None = None
     cookie_hash: str | None = None
     link_hash: str | None = None
+
+    @property
+    def holds_place(self) -> bool:
+        return self.ending in (None, "completed") and not self.met_fault
 
     @property
     def bonus(self) -> float:
@@ -79,6 +84,10 @@ def update_participant(store: Store, participant: Participant, **changes: Any) -
     assignments = ", ".join(f"{name} = ?" for name in changes)
     values = [*(_encode(participant, name) for name in changes), participant.name]
     store.write(f"UPDATE participants SET {assignments} WHERE name = ?", values)
+
+
+def end_part(store: Store, participant: Participant, ending: Ending, **changes: Any) -> None:
+    update_participant(store, participant, page="exit", ending=ending, ended_at=now(), **changes)
 
 
 def select_participants(store: Store, where: str, *parameters: Any) -> list[Participant]:

@@ -58,6 +58,8 @@ def build_app(
                 response = notice(host, "broken")
             except Exception:
                 notify(f"A page failed, and its reader was told so:\n{traceback.format_exc()}")
+                if person := host.holder_of(cookie_of(request)):
+                    await run_in_threadpool(host.excuse, person)
                 response = notice(host, "broken")
             for name, value in HEADERS.items():
                 response.headers.setdefault(name, value)

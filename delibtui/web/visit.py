@@ -2,11 +2,14 @@
 
 import re
 import secrets
+import threading
+from collections import defaultdict
 
 from starlette.datastructures import FormData
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
+from delibtui.engine.prompts import digest
 from delibtui.engine.schema import IllegalMove
 from delibtui.people.host import Host
 from delibtui.people.page import Page
@@ -15,6 +18,7 @@ from delibtui.store.participants import Ending, Participant
 from delibtui.web import forms, pages
 
 COOKIE = "delib_seat"
+TOKEN_CHARS = 32
 COOKIE_LIFE_S = 30 * 24 * 3600
 TOKEN = re.compile(r"[\w-]{20,100}", re.ASCII)
 # It goes into the bonus file as it is. A placeholder that a platform left unfilled is none.
@@ -25,10 +29,16 @@ STATUSES = {
     **{"slow_down": 429, "broken": 500, "paused": 503},
 }
 
+_one_form_at_a_time: dict[str, threading.Lock] = defaultdict(threading.Lock)  # by pseudonym
+
 
 def cookie_of(request: Request) -> str:
     cookie = request.cookies.get(COOKIE, "")
     return cookie if TOKEN.fullmatch(cookie) else ""
+
+
+def _new_token() -> str:
+    return secrets.token_urlsafe(TOKEN_CHARS)[:TOKEN_CHARS]
 
 
 def notice(host: Host, kind: str) -> Response:
@@ -47,14 +57,17 @@ class Visit:
         if TOKEN.fullmatch(token := query.get("resume", "")) and self._host.hand_over(token):
             return self._with_cookie(self._reload(), token)
         given = query.get(self._id_parameter or "", "").strip() if self._id_parameter else ""
-        # At a lab's computer, the next person sits down where the last has finished.
-        if person and not (person.ending and given and self._host.known_as(given) is not person):
+        if person and (not given or self._host.known_as(given) is person):
             return self._render(self._host.page(person))
+        # Each id has a cookie of its own, so people who share a computer never share a seat.
+        token = (self._cookie or _new_token())[:TOKEN_CHARS] + (given and digest(given))
+        if person := self._host.holder_of(token):
+            return self._with_cookie(self._render(self._host.page(person)), token)
         if refusal := self._refusal(given):
             return refusal
         consent = self._render(Page("consent", outside_id=given, is_preview=self._host.is_preview))
         # Now, and not on consent: a double click must find the seat that its first half took.
-        return consent if self._cookie and not person else self._with_cookie(consent)
+        return self._with_cookie(consent, token)
 
     def _refusal(self, given: str) -> Response | None:
         if self._id_parameter and not OUTSIDE_ID.fullmatch(given):
@@ -73,28 +86,28 @@ class Visit:
     def act(self) -> Response:
         do = self._text("do")
         if do == "again" and self._host.is_preview:
-            return self._with_cookie(self._reload())
+            return self._with_cookie(self._reload(), _new_token())
         if not (person := self._person):
             return self._consent(do)
-        with self._host.lock:
-            page = self._host.page(person)
-            if do == "leave":
-                self._host.leave(person)
-            if do == "leave" or self._text("step") != page.step:
-                return self._reload()
-            is_worksheet = bool(page.name == "play" and do.startswith("worksheet"))
+        with _one_form_at_a_time[person.name]:
             try:
-                if not is_worksheet:
-                    self._do(person, page)
+                with self._host.lock:
+                    page = self._host.page(person)
+                    if do == "leave":
+                        self._host.leave(person)
+                    elif self._text("step") == page.step:
+                        self._answer(person, page)
+                if do == "leave" or self._text("step") != page.step:
                     return self._reload()
+                if page.game and page.game.turn and do.startswith("worksheet"):
+                    forms.work_out(page.game, self._form)
+                    return HTMLResponse(pages.render(page, self._procedure, self._form))
+                if page.game and page.game.turn:
+                    move = forms.read_move(page.game, self._form)
+                    self._host.move(person, page.game.turn, move, self._activity())
             except IllegalMove as error:
                 return self._render(page, str(error))
-        try:  # outside the lock, since a solver may take a while
-            assert page.game
-            forms.work_out(page.game, self._form)
-        except IllegalMove as error:
-            return self._render(page, str(error))
-        return HTMLResponse(pages.render(page, self._procedure, self._form))
+        return self._reload()
 
     def _consent(self, do: str) -> Response:
         given = self._text("id").strip() if self._id_parameter else ""
@@ -110,17 +123,18 @@ class Visit:
             self._host.join(self._cookie, given or None)
         return self._reload()
 
-    def _do(self, person: Participant, page: Page) -> None:
+    def _answer(self, person: Participant, page: Page) -> None:
+        """Any form but a move's, which runs the game's own code and so is read outside the lock."""
         if page.name == "quiz":
             self._host.answer_quiz(person, forms.read_quiz(self._procedure, self._form))
         elif page.name == "survey":
             self._host.answer_survey(person, forms.read_survey(self._procedure, self._form))
-        elif page.game and page.game.turn:
-            counts = (self._text(name) for name in Activity._fields)
-            activity = Activity(*(int(n) if COUNT.fullmatch(n) else None for n in counts))
-            self._host.move(person, forms.read_move(page.game, self._form), activity)
         else:
             self._host.go_on(person)
+
+    def _activity(self) -> Activity:
+        counts = (self._text(name) for name in Activity._fields)
+        return Activity(*(int(count) if COUNT.fullmatch(count) else None for count in counts))
 
     def poll(self) -> Response:
         if not self._person:
@@ -130,9 +144,11 @@ class Visit:
         return JSONResponse(news | {"others_left_s": page.game and page.game.others_left_s})
 
     def draft(self) -> Response:
-        with self._host.lock:
-            page = self._person and self._host.page(self._person)
-            if not (page and page.game and page.name == "play" and self._text("step") == page.step):
+        if not (person := self._person):
+            return Response(status_code=409)
+        with _one_form_at_a_time[person.name]:
+            page = self._host.page(person)
+            if not (page.game and page.game.turn and self._text("step") == page.step):
                 return Response(status_code=409)
             page.game.person.keep_draft(self._form.multi_items())
         return HTMLResponse(pages.render_draft(page, self._procedure, self._form))
@@ -147,11 +163,10 @@ class Visit:
     def _reload(self) -> Response:
         return RedirectResponse("./", 303)
 
-    def _with_cookie(self, response: Response, token: str = "") -> Response:
+    def _with_cookie(self, response: Response, token: str) -> Response:
         """With no path it is for this link alone, under whatever prefix a proxy adds."""
         request = self._request
         is_secure = "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))
-        token = token or secrets.token_urlsafe(24)
         response.set_cookie(
             COOKIE, token, COOKIE_LIFE_S, path=None, secure=is_secure, httponly=True, samesite="lax"
         )

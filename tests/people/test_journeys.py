@@ -10,7 +10,7 @@ import pytest
 from delibtui.store.events import read_events
 from delibtui.store.move_times import read_move_times
 from tests.fake_model import answer
-from tests.server import failure
+from tests.server import Reply, completion, failure
 from tests.studies import Person, served, write_study
 
 QUIZ = """
@@ -142,7 +142,7 @@ def test_those_left_at_the_table_are_told_and_paid(on_dropout, server, delib):
         others = [person for person in table if person is not idle]
         study.play(*others)
         for person in others:
-            assert "left" in person.text
+            assert "left" in person.text.lower() and "you get $1.00" in person.text
             person.press("next")
         assert Counter(study.places) == {"dropped": 1, "completed": 2}
         (episode,) = study.episodes
@@ -293,6 +293,89 @@ def test_nobody_is_let_in_whose_games_the_budget_cannot_finish(server, delib):
         assert study.visit().can("agree")
 
 
+def test_what_a_model_costs_is_learnt_from_the_walk_before_many_are_let_in(server):
+    usage = {"prompt_tokens": 300, "completion_tokens": 4000}
+    server.respond = lambda body: completion(answer(body), usage=usage)
+    write_study("m", top="budget_tokens = 70_000", rounds=4)
+    with served() as study:
+        first = study.joined()
+        assert not study.visit().can("agree")
+        study.play(Person(study.preview).press("agree", "next"))
+        table = [first, study.joined(), study.joined()]
+        assert not study.visit().can("agree")
+        study.play(*(person.press("next") for person in table))
+        assert [episode.status for episode in study.episodes] == ["done"] * 3
+
+
+def test_a_fault_costs_the_study_no_place_and_its_arm_no_group():
+    Path("agent.py").write_text("def play(turn): raise RuntimeError")
+    write_study(["agent.py:play", "bot:random"], places=2)
+    with served() as study:
+        for _ in range(2):
+            study.play(*study.at_table())
+            study.tick(121)
+        assert any(person.met_fault for person in study.people)
+        study.joined()
+        assert study.episodes[-1].players["player_2"] == "agent.py:play"
+
+
+def test_all_who_run_out_of_time_together_are_dropouts():
+    write_study("human", PAID, seats=3)
+    with served() as study:
+        table = [study.joined() for _ in range(3)]
+        table[0].open().press("next")
+        study.tick(603)
+        assert study.places == ["result", "dropped", "dropped"]
+        assert len(study.episodes[0].dropouts) == 2
+
+
+def test_leaving_a_model_that_hangs_is_no_dropout_and_the_call_is_tried_again(server):
+    server.respond = lambda body: Reply(stall=True) if len(server.requests) == 1 else answer(body)
+    write_study("m", "model_limit_s = 1")
+    with served() as study:
+        study.play(*study.at_table())
+        assert study.episodes[0].status == "done"
+    may_answer = threading.Event()
+    server.respond = lambda body: may_answer.wait() and answer(body)
+    write_study("m")
+    with served() as study:
+        person = study.at_table()[0].give()
+        study.tick(21)
+        person.press("leave", "next")
+        may_answer.set()
+        assert study.places[-1] == "completed"
+
+
+def test_whoever_a_page_fails_is_not_blamed_for_the_time(monkeypatch):
+    write_study(people=PAID)
+    with served() as study:
+        (person,) = study.at_table()
+        monkeypatch.setattr("delibtui.web.forms.read_move", lambda *given: 1 / 0)
+        assert person.give().response.status_code == 500
+        study.tick(183)
+        assert (study.places, study.episodes[0].dropouts) == (["result"], None)
+
+
+def test_a_slow_script_holds_up_only_its_own_table():
+    write_study()
+    with served() as study, ThreadPoolExecutor(1) as browser:
+        (slow,), (other,) = study.at_table(), study.at_table()
+        game = study.host.groups.games[study.episodes[0].id]
+        with game.live.driver.stored.lock:  # as the script holds it
+            game.moves_arriving += 1
+            browser.submit(lambda: (study.tick(1), other.give(), slow.poll())).result(20)
+            game.moves_arriving -= 1
+        assert moves(study, 1)
+
+
+def test_no_place_is_offered_that_the_next_table_cannot_use():
+    write_study(["human", "bot:random"], places=4)
+    with served() as study:
+        while (person := study.visit()).can("agree"):
+            person.press("agree")
+        assert "lobby" not in study.places
+
+
 def test_the_researchers_walk_takes_no_place_and_needs_no_company():
     write_study("human", 'id_parameter = "PID"', seats=3, places=3)
     for max_chars in (100, 200):
@@ -305,15 +388,18 @@ def test_the_researchers_walk_takes_no_place_and_needs_no_company():
         write_study("human", seats=3, rounds=max_chars // 100 + 2)
 
 
-def test_a_run_does_not_mix_two_versions_of_a_question(delib):
+def test_a_run_does_not_mix_two_versions_of_what_people_met(delib):
     write_study(people=QUIZ)
     with served() as study:
         person = study.joined().press("next", "next", pick=["ten"])
         study.play(person)
         person.press("next", "next", pick=["2"])
         assert "Another `delib serve`" in delib("serve study.toml --port 0").err
-    write_study(people=QUIZ.replace("high = 7", "high = 5"))
-    assert "question fair, and it has changed" in delib("serve study.toml --port 0").err
+    write_study(people=QUIZ.replace("high = 7", "high = 5") + PAID)
+    assert "has changed in bonus, survey.fair" in delib("serve study.toml --port 0").err
+    write_study(people=QUIZ.replace("C0DE", "OTHER"), places=20)
+    with served() as study:
+        assert study.places == ["completed"]
 
 
 @pytest.mark.parametrize(("dataset", "seat"), [("dictator", "divider"), ("debate", "player_1")])

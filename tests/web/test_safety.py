@@ -59,10 +59,13 @@ def test_a_new_link_moves_the_seat_to_another_browser():
 def test_the_next_person_at_a_shared_computer_gets_a_seat_of_their_own():
     write_study(people=WITH_IDS)
     with served() as study:
-        person = study.joined("ann").press("leave")
+        person = study.joined("ann")
         person.id = "bo"
-        person.open().press("agree")
-        assert study.places == ["dropped", "brief"]
+        person.open().press("agree", "leave")
+        assert study.places == ["brief", "dropped"]
+        person.id = "ann"
+        person.open().press("next")
+        assert study.places == ["play", "dropped"]
 
 
 @pytest.mark.parametrize("id", [None, "{{%PROLIFIC_PID%}}", "=1+1", "a,9.99", "x" * 200])

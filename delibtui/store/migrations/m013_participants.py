@@ -20,6 +20,7 @@ STATEMENTS = (
     game_list INTEGER,  -- which of the arm's; a group that replaces another has the same
     seat TEXT,
     episode TEXT,  -- its latest
+    met_fault INTEGER NOT NULL,  -- 1 if a fault ended its games, so that its place is offered again
     quiz_tries INTEGER NOT NULL,
     answers TEXT NOT NULL,  -- JSON: survey question to answer
     bonuses TEXT NOT NULL,  -- JSON: episode to amount
