@@ -21,6 +21,7 @@ from delibtui.output.summaries import Summary
 from delibtui.output.tables import as_markdown
 from delibtui.players.roster import Roster
 from delibtui.stats.attendance import result_episodes
+from delibtui.stopping import follow_rule
 from delibtui.store.database import Store, database_path
 from delibtui.store.episodes import Episode, refreshed
 from delibtui.sweep.request import runners_of, study_of
@@ -178,6 +179,9 @@ def run(
     budget_usd: float | None = None,
     budget_tokens: int | None = None,
     keep_going: bool = False,
+    against: str | None = None,
+    metric: str | None = None,
+    stop_early: bool = False,
     db: File = None,
     config: File = None,
     code: str | Sequence[str] = (),
@@ -215,11 +219,16 @@ def run(
         budget_usd=budget_usd,
         budget_tokens=budget_tokens,
         keep_going=keep_going,
+        against=against,
+        metric=metric,
+        stop_early=stop_early,
     )
     database, config_file = (None if path is None else Path(path) for path in (db, config))
     consent = (lambda acts: True) if trust is True else None
     study = study_of(sweep, options, consent, database, config_file, [*map(Path, _listed(code))])
     with runners_of(study, _warn) as runners:
+        for runner in runners:
+            follow_rule(runner)
         for runner in runners:
             if halted_by := runner.run():
                 raise halted_by

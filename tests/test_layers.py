@@ -20,7 +20,7 @@ TIERS = [
     {"sweep"},
     {"labels", "forks"},
     {"stats"},
-    {"people", "training"},
+    {"people", "training", "stopping"},
     {"output"},
     {"api", "testing", "doctor"},
     {"adapters"},

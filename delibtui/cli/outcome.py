@@ -38,7 +38,9 @@ def play_and_report(runner: "Runner", *, tables: bool = True) -> int:
     with stop_on_interrupt(*stops) as interrupted, show_progress(progress):
         halted_by = runner.run()
     if tables and progress.done and not interrupted.is_set():
-        summary = Summary(runner.store, episodes_of_run(runner.store, name))
+        options, episodes = runner.options, episodes_of_run(runner.store, name)
+        against = options.against if progress.done == progress.total else None
+        summary = Summary(runner.store, episodes, against=against, lead=options.metric or "score")
         print_tables(summary.tables(in_full=False))
         say(LEGEND, "dim")
         say(f"For diagnoses and the cost of talk: delib stats {shlex.quote(name)}", "dim")

@@ -97,6 +97,15 @@ def run(
     shard: Annotated[
         str | None, Option(metavar="I/N", help="Play part I, from 0, of N. See `delib merge`.")
     ] = None,
+    against: Annotated[
+        str | None, Option(metavar="PLAYER|KEY=VALUE", help="Compare each arm with this baseline.")
+    ] = None,
+    metric: Annotated[
+        str | None, Option(metavar="NAME", help="What to compare.", show_default="score")
+    ] = None,
+    stop_early: Annotated[
+        bool, Option("--stop-early", help="Stop each arm once its comparison is decided.")
+    ] = False,
     budget_usd: BudgetUsd = None,
     budget_tokens: BudgetTokens = None,
     keep_going: KeepGoing = False,
@@ -121,7 +130,8 @@ def run(
 
     With --name and -m but no dataset, it adds those players under that run's own conditions.
     """
-    from delibtui.cli.output import warn
+    from delibtui.cli.output import say, warn
+    from delibtui.stopping import Design, follow_rule
     from delibtui.sweep.request import plans_of, runners_of, study_of
     from delibtui.sweep.spec import RunOptions, Sweep
 
@@ -156,6 +166,9 @@ def run(
         budget_usd=budget_usd,
         budget_tokens=budget_tokens,
         keep_going=keep_going,
+        against=against,
+        metric=metric,
+        stop_early=stop_early,
     )
     study = study_of(sweep, options, consent_from(trust), db, config, code or (), offline=dry_run)
     if dry_run:
@@ -163,9 +176,13 @@ def run(
 
         for plan in plans_of(study):
             print_forecast(plan, study.roster, study.db, study.options.overwrite)
+            if study.options.stop_early:
+                say(f"That is the most. {Design(plan, study.options)}")
         return
     status = 0
     with runners_of(study, warn) as runners:
+        for runner in runners:
+            follow_rule(runner)
         for runner in runners:
             status = max(status, play_and_report(runner))
             if runner.stop.is_set():

@@ -58,6 +58,15 @@ def unit_notes(arms: Sequence[MeasuredArm]) -> list[str]:
     ]
 
 
+def stopping_notes(arms: Iterable[MeasuredArm]) -> list[str]:
+    if all(arm.level_share == 1 for arm in arms):
+        return []
+    return [
+        "The run had planned looks, and intervals and p allow for them. A difference that stopped "
+        "it early tends to be too large, so report its interval."
+    ]
+
+
 def answerer_notes(arms: Sequence[MeasuredArm]) -> list[str]:
     found = (pair for arm in arms for pair in arm.other_models.items())
     notes = [f"{player} was answered by {' and '.join(names)}." for player, names in found]
@@ -71,7 +80,7 @@ def answerer_notes(arms: Sequence[MeasuredArm]) -> list[str]:
 def provenance_notes(labels: Sequence[str], arms: Sequence[MeasuredArm]) -> list[str]:
     """Who answered, in which reply mode, and what counts once."""
     labelled = list(zip(labels, arms, strict=True))
-    notes = unit_notes(arms) + answerer_notes(arms)
+    notes = unit_notes(arms) + stopping_notes(arms) + answerer_notes(arms)
     if len({mode for arm in arms for mode in arm.by_reply_mode}) > 1:
         modes: dict[str, dict[str, None]] = {}
         for label, arm in labelled:

@@ -24,6 +24,7 @@ from delibtui.stats.people import pool_people
 from delibtui.stats.versions import with_versions_named
 from delibtui.store.database import Store
 from delibtui.store.episodes import Episode
+from delibtui.store.stopping_rules import stopping_rule
 
 
 @dataclass
@@ -35,8 +36,14 @@ class Summary:
     by_player: bool = False
     pooled: bool = False
     judges: Sequence[str] = ()
+    lead: str = "score"  # the metric that comparisons are about
 
     def __post_init__(self) -> None:
+        runs = dict.fromkeys(episode.run for episode in self.episodes)
+        if len(runs) == 1 and (rule := stopping_rule(self.store, *runs)) and not self.by_player:
+            self.lead = rule.metric
+            has_begun = len({episode.arm for episode in self.episodes}) > rule.comparisons
+            self.against = self.against or (rule.against if has_begun else None)
         self.labels = Labels(self.store, self.episodes, self.judges)
         measured = (with_own_payoff(self.labels.added_to(episode)) for episode in self.episodes)
         self.episodes = with_versions_named(list(measured))
@@ -89,7 +96,7 @@ class Summary:
 
     def _tables(self, in_full: bool) -> list[TextTable]:
         require_metrics(self.metrics, self.rows)
-        lead = PAYOFF if self.by_player else "score"
+        lead = PAYOFF if self.by_player else self.lead
         compared = self.comparisons(self.metrics or [lead, *participant_metrics(self.rows)])
         tables = comparison_tables(compared, self.against or "", self.metrics, lead)
         if self.by_player:

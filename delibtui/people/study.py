@@ -82,6 +82,7 @@ def _procedure(study: Study, where: StudyLines) -> Procedure:
             "`places` says how many play",
         ),
         ("shard", study.shard, "one server seats everybody"),
+        ("stop_early", study.options.stop_early, "it is for sweeps of models"),
         ("overwrite", study.options.overwrite, "what participants did is never played anew"),
     ):
         if is_set:

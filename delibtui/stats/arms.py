@@ -23,7 +23,7 @@ from delibtui.labels.metrics import claim_figures, sets_of
 from delibtui.stats.attendance import Attendance, Register
 from delibtui.stats.bounds import PARTICIPANT_PAYOFF, Bounds, declared_bounds
 from delibtui.stats.copies import copy_keys, find_copies, linked
-from delibtui.stats.estimates import Estimate, Samples, estimate
+from delibtui.stats.estimates import LEVEL, Estimate, Samples, estimate
 from delibtui.stats.grouping import grouped
 from delibtui.stats.people import people_in, samples_people, unit_of
 from delibtui.store.answerers import answerers_in
@@ -63,6 +63,10 @@ class MeasuredArm(Arm):
     @cached_property
     def games(self) -> int:
         return len({episode.game_hash for episode in self.done})
+
+    @cached_property
+    def level_share(self) -> float:
+        return level_share(self.episodes)
 
     @cached_property
     def unit(self) -> str | None:
@@ -231,7 +235,7 @@ class MeasuredArm(Arm):
         if self.unit:
             count = len({e.game_hash for e in self.done if metric in e.metrics})
         return replace(
-            estimate(samples, self.bounds(metric), self.is_rate(metric)),
+            estimate(samples, self.bounds(metric), self.is_rate(metric), LEVEL * self.level_share),
             n=episodes,
             games=count,
             missing=len(self.episodes) - len(self.done),
@@ -292,6 +296,7 @@ class MeasuredArm(Arm):
             "unfinished": self.count("unfinished"),
             **self.people_json(),
             "warnings": self.warnings,
+            **({"level_share": self.level_share} if self.level_share < 1 else {}),
             "answered_by": self.other_models,
             "metrics": self._metrics_json(),
             "reply_modes": {
@@ -320,6 +325,11 @@ class MeasuredArm(Arm):
 
     def _brief(self) -> dict[str, Any]:
         return {"n": self.n, "metrics": self._metrics_json()}
+
+
+def level_share(episodes: Iterable[Episode]) -> float:
+    """Where they ended at different looks, the earliest's, which is the strictest."""
+    return min((episode.level_share or 1 for episode in episodes), default=1)
 
 
 def labelled_warnings(arms: Sequence[MeasuredArm]) -> list[str]:

@@ -35,6 +35,10 @@ class Comparison:
         return self.arm.count("error") + self.baseline.count("error")
 
     @property
+    def level_share(self) -> float:
+        return min(self.arm.level_share, self.baseline.level_share)
+
+    @property
     def differences(self) -> list[str]:
         """Where people are the baseline, the conditions may differ. This says how."""
         if not self.against_people:
@@ -61,11 +65,19 @@ class Comparison:
             "differences": self.differences,
             "unpaired": self.unpaired,
             "errors": self.errors,
+            **({"level_share": share} if (share := self.level_share) < 1 else {}),
             **(
                 {"unit": self.unit, "between_studies": self.is_between_studies} if self.unit else {}
             ),
             "metrics": {name: vars(value).copy() for name, value in self.metrics.items()},
         }
+
+
+def baselines(arms: Sequence[MeasuredArm], against: str) -> list[tuple[MeasuredArm, MeasuredArm]]:
+    """Each arm that has one, with its baseline."""
+    swept = [arm for arm in arms if not arm.branch]
+    choose = _baseline_chooser(swept, against.strip())
+    return [(arm, base) for arm in swept if (base := choose(arm)) and base is not arm]
 
 
 def compare_arms(
@@ -74,23 +86,20 @@ def compare_arms(
     """`against` is a player, or settings such as `mode=central`. Holm's family is one metric's."""
     if not arms:
         return []
-    choose = _baseline_chooser([arm for arm in arms if not arm.branch], against.strip())
-    baselines = [(arm, choose(arm)) for arm in arms if not arm.branch]
     comparisons = []
     families: dict[str, list[tuple[Comparison, Evidence]]] = {}
-    for arm, base in baselines:
-        if base and base is not arm:
-            shared = shared_by(arm, base)
-            unpaired = len(arm.done) + len(base.done) - sum(map(len, shared.episodes()))
-            people = is_human(against.strip())
-            comparisons.append(
-                Comparison(arm, base, unpaired, shared.by_repeat, {}, shared.unit, people)
-            )
-            for name in metrics or arm.metrics:
-                is_known = name in arm.metrics and name in base.metrics
-                if is_known and (pairs := shared.evidence(name, arm.bounds(name))):
-                    comparisons[-1].metrics[name] = difference_of(pairs)
-                    families.setdefault(name, []).append((comparisons[-1], pairs))
+    for arm, base in baselines(arms, against):
+        shared = shared_by(arm, base)
+        unpaired = len(arm.done) + len(base.done) - sum(map(len, shared.episodes()))
+        people = is_human(against.strip())
+        comparisons.append(
+            Comparison(arm, base, unpaired, shared.by_repeat, {}, shared.unit, people)
+        )
+        for name in metrics or arm.metrics:
+            is_known = name in arm.metrics and name in base.metrics
+            if is_known and (pairs := shared.evidence(name, arm.bounds(name))):
+                comparisons[-1].metrics[name] = difference_of(pairs)
+                families.setdefault(name, []).append((comparisons[-1], pairs))
     used = {id(arm) for c in comparisons for arm in (c.arm, c.baseline)}
     if left := [arm for arm in arms if id(arm) not in used]:
         names = (

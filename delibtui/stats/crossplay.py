@@ -9,12 +9,12 @@ from typing import Any
 
 from delibtui.episodes.arms import condition_labels
 from delibtui.labels.judged import labelled_by
-from delibtui.stats.arms import MeasuredArm, by_condition, interests_conflict
+from delibtui.stats.arms import MeasuredArm, by_condition, interests_conflict, level_share
 from delibtui.stats.bounds import UNBOUNDED, Bounds
 from delibtui.stats.by_player import PAYOFF
 from delibtui.stats.copies import copy_keys, linked
 from delibtui.stats.differences import reach_of_gaps
-from delibtui.stats.estimates import Estimate, Samples, interval_of
+from delibtui.stats.estimates import LEVEL, Estimate, Samples, interval_of
 from delibtui.stats.grouping import grouped
 from delibtui.stats.people import people_in, samples_people
 from delibtui.store.episodes import Episode
@@ -226,7 +226,8 @@ def contributions(
             each = Samples(
                 np.round(mean + (count - 1) * (values[1:].mean() - values[1:]), 11).tolist()
             )
-            low, high = interval_of(each, reach_of_gaps(each, scores, scores, bounds))
+            ends = reach_of_gaps(each, scores, scores, bounds)
+            low, high = interval_of(each, ends, LEVEL * level_share(episodes))
             found[player] = Estimate(mean, each.se, low, high, n, own_games)
     return found
 

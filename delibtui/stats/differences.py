@@ -30,6 +30,7 @@ class Pairs:
     weights: tuple[float, ...] | None = None
     bounds: Bounds = UNBOUNDED
     yes_no_repeats: int = 0  # a side's episodes for each pair, if they all scored 0 or 1
+    level_share: float = 1  # of any level, what planned looks left for these. Each p is over it.
 
     def __len__(self) -> int:
         return len(self.ours)
@@ -117,22 +118,26 @@ def paired_difference(pairs: Pairs) -> Difference:
         return Difference(mean, None, None, None, len(pairs))
     p, low, high = tested(pairs)
     p_t = 2 * float(stdtr(gaps.size - 1, -abs(mean) / se)) if se else None if mean else 1.0
-    p_wilcoxon = signed_rank_p(pairs.weighed_gaps)
+    p_t, p_wilcoxon = p_t and _spent(p_t, pairs), _spent(signed_rank_p(pairs.weighed_gaps), pairs)
     return Difference(mean, se, low, high, len(pairs), p=p, p_t=p_t, p_wilcoxon=p_wilcoxon)
+
+
+def _spent(p: float, pairs: Pairs) -> float:
+    return min(p / pairs.level_share, 1.0)
 
 
 def tested(pairs: Pairs) -> tuple[float, float | None, float | None]:
     """A p, and an interval that leaves out 0 just when p is under 5%."""
     from delibtui.stats.signflip import sign_flip_p
 
-    gaps, p = pairs.gaps, sign_flip_p(pairs.weighed_gaps)
+    gaps, p = pairs.gaps, _spent(sign_flip_p(pairs.weighed_gaps), pairs)
     ends = reach_of_gaps(gaps, pairs.ours, pairs.theirs, pairs.bounds)
 
     def leaves_out_0(level: float) -> bool:
-        low, high = interval_of(gaps, ends, level)
+        low, high = interval_of(gaps, ends, level * pairs.level_share)
         return low is not None and high is not None and not low <= 0 <= high
 
-    low, high = interval_of(gaps, ends)
+    low, high = interval_of(gaps, ends, LEVEL * pairs.level_share)
     if low is None or high is None or (p < LEVEL) == leaves_out_0(LEVEL):
         return p, low, high
     if p < LEVEL and _may_hide_failures(pairs, pairs.ours if gaps.mean > 0 else pairs.theirs):
@@ -200,7 +205,7 @@ def _detectable(found: Difference, pairs: Evidence, level: float) -> float | Non
         if not found.se or not (errors := detectable_errors(pairs.fit.degrees, level)):
             return None
         return errors * found.se if errors * found.se <= pairs.bounds[1] - pairs.bounds[0] else None
-    gaps = pairs.gaps
+    gaps, level = pairs.gaps, level * pairs.level_share
     size = round(gaps.size)
     if pairs.yes_no_repeats == 1:
         losses = min(sum(gap * sign > 0 for gap in gaps.values) for sign in (1, -1))
@@ -226,7 +231,8 @@ def _outlasting_failures(pairs: Pairs, leader: Sequence[float]) -> float:
         lead = span * step / 1000
         moved = Samples([gap - mean + lead for gap in gaps.values], gaps.weights)
         others = [max(score - lead, pairs.bounds[0]) for score in leader]
-        low, _ = interval_of(moved, reach_of_gaps(moved, leader, others, pairs.bounds))
+        ends = reach_of_gaps(moved, leader, others, pairs.bounds)
+        low, _ = interval_of(moved, ends, LEVEL * pairs.level_share)
         return low is not None and low > 0
 
     return span * bisect_left(range(1000), True, key=leaves_out_0) / 1000
@@ -245,7 +251,11 @@ def games_needed(family: Sequence[Evidence]) -> list[int | None]:
     """For each comparison that no outcome could make significant, the fewest pairs that could."""
     # A t test has no least p, and what it lacks is people.
     at_best = holm(
-        [0 if isinstance(e, Clusters) else least_p(len(e)) if len(e) > 1 else None for e in family]
+        [
+            0 if isinstance(e, Clusters) else _spent(least_p(len(e)), e) if len(e) > 1 else None
+            for e in family
+        ]
     )
-    fewest = fewest_pairs(LEVEL / max(len(family), 1))
+    share = min((e.level_share for e in family if isinstance(e, Pairs)), default=1)
+    fewest = fewest_pairs(LEVEL * share / max(len(family), 1))
     return [None if p is not None and p < LEVEL else fewest for p in at_best]

@@ -59,10 +59,12 @@ class Samples:
         return math.sqrt(self.variance / (self.size - 1)) if len(self.values) > 1 else None
 
 
-def estimate(samples: Samples, bounds: Bounds = UNBOUNDED, is_rate: bool = False) -> Estimate:
+def estimate(
+    samples: Samples, bounds: Bounds = UNBOUNDED, is_rate: bool = False, level: float = LEVEL
+) -> Estimate:
     count = len(samples.values)
     ends = within_reach(bounds, samples.values)
-    low, high = interval_of(samples, ends) if count > 1 or is_rate else (None, None)
+    low, high = interval_of(samples, ends, level) if count > 1 or is_rate else (None, None)
     return Estimate(samples.mean, samples.se, low, high, count)
 
 

@@ -23,6 +23,7 @@ class Shared:
     samples: list[list[Game]]  # each independent of the others, with the games that it stands for
     by_repeat: bool
     unit: str | None = None  # where people are the sample, and not games
+    level_share: float = 1
 
     def episodes(self) -> tuple[set[str], set[str]]:
         places = [sides for sample in self.samples for game in sample for sides in game]
@@ -45,6 +46,7 @@ class Shared:
             tuple(weights) if len(set(weights)) > 1 else None,
             bounds,
             round(len(values) / 2 / sum(weights)) if values and set(values) <= {0, 1} else 0,
+            self.level_share,
         )
 
 
@@ -101,7 +103,8 @@ def shared_by(arm: MeasuredArm, other: MeasuredArm) -> Shared:
         else {game[0][0][0].game_hash}
         for game in found
     ]
-    return Shared([[found[index] for index in group] for group in linked(links)], by_repeat)
+    samples = [[found[index] for index in group] for group in linked(links)]
+    return Shared(samples, by_repeat, level_share=min(arm.level_share, other.level_share))
 
 
 def _by_groups(games: Sequence[Game], arm: MeasuredArm, other: MeasuredArm) -> Shared | None:

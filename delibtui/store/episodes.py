@@ -86,6 +86,7 @@ class Episode:
     participants: Mapping[str, str] | None = None  # by seat, the pseudonyms of people in a browser
     # By seat, the `turn` in which a participant left, and any `stand_in` who took over.
     dropouts: Mapping[str, Mapping[str, Any]] | None = None
+    level_share: float | None = None  # of the 5%, what planned looks left for its arm's figures
 
     @property
     def movers(self) -> Mapping[str, str]:

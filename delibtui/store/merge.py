@@ -28,6 +28,7 @@ from delibtui.store.erasure import drop_unused_texts, is_erased
 from delibtui.store.locks import Owner, Taken
 from delibtui.store.merge_people import Tables, course_of, take_people
 from delibtui.store.model_names import Answerer, Clash, clashes_among
+from delibtui.store.stopping_rules import take_stopping_rule
 
 
 def require_whole(source: Store) -> None:
@@ -62,6 +63,7 @@ def merge(target: Store, sources: Sequence[Store]) -> Counter[str]:
                     open_run(target, run.name, command)
                 earliest = "UPDATE runs SET created_at = min(created_at, ?) WHERE name = ?"
                 db.execute(earliest, (run.created_at, run.name))
+                take_stopping_rule(target, source, run.name)
             db.executemany(
                 "INSERT OR IGNORE INTO texts VALUES (?, ?)",
                 source.db.execute("SELECT * FROM texts"),
@@ -98,6 +100,9 @@ def _take_all(target: Store, source: Store) -> Counter[str]:
         plays = plays_of(target, base := tables.id_for(theirs))
         moved = replace(theirs, parent=parent)
         outcome, ids[theirs.id] = _take(target, source, moved, base, plays)
+        if theirs.level_share:  # it falls with each look, and theirs may have had one more
+            lower = "UPDATE episodes SET level_share = min(ifnull(level_share, 1), ?) WHERE id = ?"
+            target.write(lower, (theirs.level_share, ids[theirs.id]))
         counts[outcome] += 1
         if plays or "~" in theirs.id:
             contested.add(base)

@@ -30,6 +30,7 @@ from delibtui.store.database import Store, text_id
 from delibtui.store.episodes import Episode, list_episodes
 from delibtui.store.participants import served_run
 from delibtui.store.setups import family_of
+from delibtui.store.stopping_rules import Looks, stopping_rule
 from delibtui.sweep.plan import Plan
 from delibtui.sweep.spec import Sweep
 
@@ -184,6 +185,15 @@ def _source(run: RecordedRun, name: str) -> _Source:
     return _Source(file, list(played.games), f"The games of {name} are written out under [files].")
 
 
+def _as_planned(played: Episode, looks: Looks) -> list[Episode]:
+    """An arm's episodes, with those that it would have had if it had not stopped early."""
+    return [
+        replace(played, game=int(game), game_hash=text, repeat=repeat)
+        for game, text in looks.games.items()
+        for repeat in range(looks.repeats)
+    ]
+
+
 def study_text(run: RecordedRun, config: Config) -> str:
     import tomli_w
 
@@ -193,10 +203,15 @@ def study_text(run: RecordedRun, config: Config) -> str:
             "only the arms and games that somebody reached, so its study would assign people "
             "differently. Share the file that `delib serve` was given, and the files that it names."
         )
+    if rule := stopping_rule(run.store, run.name):
+        for arm in (arm for arm in run.swept if arm.dataset in rule.looks):
+            arm.episodes = _as_planned(arm.episodes[0], rule.looks[arm.dataset])
     sources = {name: _source(run, name) for name in dict.fromkeys(a.dataset for a in run.swept)}
     if not (sweeps := list(_sweep_tables(run, sources))):
         raise InputError(f"Run {run.name!r} has only episodes that a sweep cannot play again.")
     top: dict[str, Any] = {"name": run.name}
+    if rule:
+        top |= {"against": rule.against, "metric": rule.metric, "stop_early": True}
     for key in dict.fromkeys(key for sweep in sweeps for key in sweep):
         if all(sweep.get(key) == sweeps[0].get(key) for sweep in sweeps):
             top[key] = [sweep.pop(key) for sweep in sweeps][0]  # noqa: RUF015

@@ -74,6 +74,11 @@ def study_of(
     sweeps = [_overridden(sweep, asked) for sweep in study.sweeps or [asked]]
     options = replace(study.options, **_not_at_default(options))
     shard = asked.shard or study.shard
+    if (options.stop_early or options.metric) and not options.against:
+        flag = "--stop-early" if options.stop_early else "--metric"
+        raise InputError(f"{flag} needs a baseline. Add --against PLAYER or --against KEY=VALUE.")
+    if options.stop_early and shard:
+        raise InputError("--stop-early must see every game, so it cannot go with --shard.")
     return replace(study, sweeps=sweeps, options=options, db=db or study.db, shard=shard)
 
 

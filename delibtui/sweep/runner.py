@@ -1,6 +1,6 @@
 """A sweep from start to finish."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -8,6 +8,7 @@ from delibtui.engine.player_names import is_human
 from delibtui.episodes.answers import was_played
 from delibtui.episodes.budget import Budget, require_prices
 from delibtui.episodes.clients import Clients, Notify
+from delibtui.episodes.job import Job
 from delibtui.episodes.temperature import require_heeded
 from delibtui.errors import EndpointError, InputError
 from delibtui.players.roster import Roster
@@ -66,6 +67,8 @@ class Runner:
             functions=self.progress.functions,
         )
         self.stop = self.clients.stop
+        # Each is played out before the next is asked for.
+        self.batches: Callable[[Sequence[Job]], Iterable[Sequence[Job]]] = lambda jobs: [jobs]
         self.budget = None
         if usd is not None or tokens is not None:
             account, sender = Account(runs or [plan.run]), self.clients.in_flight.sender
@@ -100,7 +103,8 @@ class Runner:
             self.clients.recall_unusable()
         pool = Pool(self.clients, self.owner, self.progress, self.options.workers)
         try:
-            pool.play(self.remaining.jobs)
+            for batch in self.batches(self.remaining.jobs):
+                pool.play(batch)
         finally:
             self.clients.roster.note_play()
         self.store.shrink()

@@ -132,6 +132,9 @@ class RunOptions:
     budget_usd: float | None = None
     budget_tokens: int | None = None
     keep_going: bool = False
+    against: str | None = None  # the baseline of its comparisons
+    metric: str | None = None  # the one that they are about, if not the score
+    stop_early: bool = False
 
     def __post_init__(self) -> None:
         for name, least in (

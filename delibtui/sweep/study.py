@@ -72,6 +72,9 @@ class _Top(Strict):
     budget_usd: float | None = None
     budget_tokens: int | None = None
     keep_going: bool = False
+    against: str | None = None
+    metric: str | None = None
+    stop_early: bool = False
     people: dict[str, Any] | None = None
 
 

@@ -14,9 +14,14 @@ from delibtui.store.participants import ServedRun
 
 
 def reproduce(arm: MeasuredArm) -> str:
-    """A command with every setting spelt out. Forks, logs and people have only their run's."""
+    """A command with every setting spelt out. Others than a plain sweep have only their run's."""
     has_people = any(map(is_human, arm.players.values()))
-    if arm.branch or has_people or any(episode.source for episode in arm.episodes):
+    if (
+        arm.branch
+        or has_people
+        or arm.level_share < 1
+        or any(episode.source for episode in arm.episodes)
+    ):
         return ""
     usual = Counter(arm.players.values()).most_common(1)[0][0]
     words = ["delib", "run", arm.dataset, "-m", usual]

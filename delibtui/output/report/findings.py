@@ -3,7 +3,15 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from delibtui.episodes.arms import arm_labels
-from delibtui.output.notes import MOST_NAMED, listed, plural, too_few, too_few_games, unit_notes
+from delibtui.output.notes import (
+    MOST_NAMED,
+    listed,
+    plural,
+    stopping_notes,
+    too_few,
+    too_few_games,
+    unit_notes,
+)
 from delibtui.output.numbers import figure, interval, marked_mean, marks, p_text
 from delibtui.output.participant_tables import participant_metrics
 from delibtui.output.player_tables import standings_labels
@@ -22,6 +30,7 @@ def findings(
     arms: Sequence[MeasuredArm],
     contested: Sequence[Sequence[Standing]],
     compared: Sequence[Comparison],
+    metric: str = "score",
 ) -> Iterator[str]:
     tables = list(zip(standings_labels(contested), contested, strict=True))
     for dataset in dict.fromkeys(arm.dataset for arm in arms if arm.done):
@@ -32,8 +41,8 @@ def findings(
         sentences = [_best_paid(label, table) for label, table in rivals[:MOST_NAMED]]
         sentences = sentences or ([_best_arm(own)] if any(arm.done for arm in own) else [])
         shown = [c for c in compared if c.arm.dataset == dataset]
-        sentences += [*_against(shown, compared), *_participants_against(shown)]
-        sentences += [*_commonest_fault(own), *unit_notes(own)]
+        sentences += [*_against(shown, compared, metric), *_participants_against(shown)]
+        sentences += [*_commonest_fault(own), *unit_notes(own), *stopping_notes(own)]
         if sentences:
             yield " ".join([*sentences, *footnotes_for("".join(sentences))])
 
@@ -110,16 +119,18 @@ def _leader(
     return " ".join(parts)
 
 
-def _against(shown: Sequence[Comparison], among: Sequence[Comparison]) -> Iterator[str]:
-    tested = [(c, c.metrics["score"]) for c in shown if "score" in c.metrics]
+def _against(
+    shown: Sequence[Comparison], among: Sequence[Comparison], metric: str
+) -> Iterator[str]:
+    tested = [(c, c.metrics[metric]) for c in shown if metric in c.metrics]
     labels = arm_labels([c.arm for c, _ in tested] + [c.baseline for c, _ in tested], runs=True)
     labelled = [(label, d) for label, (_, d) in zip(labels, tested, strict=False)]
     clear = [f"{label} {_gap(d)}" for label, d in labelled if d.is_significant]
     if clear:
-        yield f"The score differs from the baseline's for {listed(clear)}."
+        yield f"The {metric} differs from the baseline's for {listed(clear)}."
     elif possible := [label for label, d in labelled if not d.games_needed]:
-        yield f"The baseline's score cannot be told apart from that of {listed(possible)}."
-    if short := too_few_games(shown, among, "score"):
+        yield f"The baseline's {metric} cannot be told apart from that of {listed(possible)}."
+    if short := too_few_games(shown, among, metric):
         yield f"Against the baseline: {short[0].lower()}{short[1:]}"
 
 

@@ -58,7 +58,7 @@ def render_report(summary: Summary, *, reveal: bool = False) -> str:
     store, episodes = summary.store, summary.episodes
     arms, contested = summary.arms, summary.contested
     leads = {headline_metrics(arm)[0] for arm in arms}
-    compared = summary.comparisons(["score", *leads, *participant_metrics(arms)])
+    compared = summary.comparisons([summary.lead, *leads, *participant_metrics(arms)])
     transcripts = {shown.episode.id: shown for shown in _sample(store, arms, reveal)}
     sections = []
     for dataset, own in grouped(arms, lambda arm: arm.dataset).items():
@@ -84,10 +84,10 @@ def render_report(summary: Summary, *, reveal: bool = False) -> str:
         episodes=episodes,
         version=version("delibtui"),
         warnings=labelled_warnings(arms),
-        findings=list(findings(arms, contested, compared)),
+        findings=list(findings(arms, contested, compared, summary.lead)),
         overview=[
             *main_tables(arms, compared),
-            *comparison_tables(compared, summary.against or ""),
+            *comparison_tables(compared, summary.against or "", lead=summary.lead),
             *standings_tables(contested),
             *cross_play_tables(summary.cross_play()),
         ],
