@@ -119,7 +119,7 @@ def diagnose(spec: ModelSpec, config: Config, probe: Probe) -> Diagnosis:
         exchanges.append(exchange)
         return lambda: None
 
-    impatient = replace(spec, retries=0)
+    impatient = replace(spec, retries=0, patience_s=0)
     with closing(ModelClient(impatient, threading.Event(), notices.append)) as client:
         room = Room(client, notices.append)
         player = ModelPlayer(

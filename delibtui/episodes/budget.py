@@ -15,7 +15,7 @@ from delibtui.store.ledger import Account, Charge, charges_after
 
 def require_prices(specs: Mapping[str, ModelSpec]) -> None:
     for player, spec in specs.items():
-        if spec.prices is None:
+        if spec.prices_at() is None:
             raise _unpriced(player)
 
 

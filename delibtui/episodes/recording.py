@@ -68,7 +68,11 @@ def _priced(spec: ModelSpec, usage: Usage | None) -> tuple[int | None, int | Non
 
 
 def model_named_in(raw_reply: str) -> str | None:
-    name = as_text(parse_reply(raw_reply).get("model"))
+    return _model_named(parse_reply(raw_reply))
+
+
+def _model_named(reply: Mapping[str, Any]) -> str | None:
+    name = as_text(reply.get("model"))
     return "".join(filter(str.isprintable, name)).strip()[:MAX_NAME_CHARS] or None
 
 
@@ -77,6 +81,7 @@ def as_call(key: CallKey, spec: ModelSpec, exchange: Exchange) -> Call:
     if not usage.is_whole and (usage.prompt_tokens or usage.completion_tokens):
         prompt, completion = usage.prompt_tokens or 0, usage.completion_tokens or 0
         known = replace(usage, prompt_tokens=prompt, completion_tokens=completion)
+    reply = parse_reply(exchange.raw_reply)
     more_prompt, more_completion, more_usd = _priced(spec, exchange.unconfirmed)
     return Call(
         *key,
@@ -91,11 +96,11 @@ def as_call(key: CallKey, spec: ModelSpec, exchange: Exchange) -> Call:
         cache_write_tokens=usage.cache_write_tokens,
         reasoning_tokens=usage.reasoning_tokens,
         # A failure's cost is that of the counts it gave. An answer's is all of it, or unknown.
-        cost_usd=spec.cost_usd(usage if exchange.completion else known),
+        cost_usd=spec.cost_usd(usage if exchange.completion else known, spec.tier_served(reply)),
         unconfirmed_prompt_tokens=more_prompt,
         unconfirmed_completion_tokens=more_completion,
         unconfirmed_cost_usd=more_usd,
         latency_s=exchange.latency_s,
-        answered_by=model_named_in(exchange.raw_reply),
+        answered_by=_model_named(reply),
         raw_reply=exchange.raw_reply,
     )

@@ -38,6 +38,7 @@ MAX_BACKOFF_S = 30.0
 MAX_RETRY_AFTER_S = 120.0
 SLOW_START_NOTICE_S = 10.0
 BROKE_OFF = "the stream broke off"
+NOT_FLEX = "a reply does not say that it was served as flex, so it does not get that price."
 CONTEXT_TRIAL = "not a move, but a trial of the server's context window"
 
 OnSend = Callable[[int, int], None]  # told a request's size in bytes, and its cap
@@ -189,7 +190,13 @@ class ModelClient:
         ):
             outcome, exchange = fault, replace(exchange, completion=None, error=fault.cause)
         tally.record(exchange)
+        if self.spec.is_flex and exchange.completion:
+            self._check_tier(received.text)
         return outcome
+
+    def _check_tier(self, raw_reply: str) -> None:
+        if self.spec.tier_served(parse_reply(raw_reply)) != self.spec.tier:
+            self._say_once(NOT_FLEX, NOT_FLEX)
 
     def _post(
         self, dialect: Dialect, request: Request, on_send: OnSend
@@ -294,17 +301,22 @@ class ModelClient:
         return None
 
     def _announce(self, change: Change, cause: str) -> None:
+        self._say_once(change.phrase, f"{change.phrase} ({cause}).")
+
+    def _say_once(self, subject: str, news: str) -> None:
         with self._lock:
-            if change.phrase in self._announced:
+            if subject in self._announced:
                 return
-            self._announced.add(change.phrase)
-        self._say(f"{change.phrase} ({cause}).")
+            self._announced.add(subject)
+        self._say(news)
 
     def _should_retry(self, outcome: Completion | Fault, tally: _Tally) -> bool:
         if isinstance(outcome, Completion) or outcome.should_retry is False:
             return False
         if outcome.kind is Kind.DOUBTED:
             return True
+        if outcome.kind is Kind.NO_ROOM:
+            return time.monotonic() - tally.started < self.spec.patience_s
         if outcome.kind in _FINAL_KINDS and not outcome.should_retry:
             return False
         # A rate limit that lets other calls through is a queue, not an outage.

@@ -21,6 +21,7 @@ from delibtui.models.routes import DOTENV, Route, copied_from_shell, find_route,
 from delibtui.models.trust import Consent, Reach, Request, acts_beyond, require_consent
 
 DEFAULT_CONFIG_PATH = Path("config.toml")
+TIMEOUT_S = 600.0
 STUDY_KEYS = frozenset({"datasets", "players", "seats", "sweeps"})
 
 _KEY_ENTRY = re.compile(r"(?:\w+_)?api[_-]?key|authorization", re.IGNORECASE)
@@ -80,10 +81,11 @@ class EndpointConfig(Strict):
     )
     reply_mode: _ReplyMode | None = None
     token_cap_parameter: Annotated[TokenCapParameter, _one_of(TokenCapParameter)] | None = None
-    timeout_s: float = Field(600, gt=0, le=86_400)
+    timeout_s: float = Field(TIMEOUT_S, gt=0, le=86_400)
     retries: int = Field(8, ge=0, le=1000)
     detect_cut_prompts: bool = True
     stream: bool = False
+    flex: bool = False
     cache_hints: _CacheHints | None = None
     extra: _Extra = Field(default_factory=dict)
 
@@ -109,6 +111,7 @@ class ModelConfig(Strict):
     instructions: str | None = None  # a file's name or the text; once loaded, the text
     reply_mode: _ReplyMode | None = None
     cache_hints: _CacheHints | None = None
+    flex: bool | None = None
     extra: _Extra = Field(default_factory=dict)
     usd_per_million_tokens: Prices | None = None
 

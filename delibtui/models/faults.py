@@ -11,6 +11,7 @@ from enum import Enum, auto
 from typing import Any
 
 from delibtui.models.complaints import is_moderation, is_out_of_money, refuses_schema, spent_period
+from delibtui.models.flex import has_no_room
 from delibtui.models.payload import as_object, find_error, one_line, parse_reply
 from delibtui.models.spec import ModelSpec
 
@@ -20,6 +21,7 @@ _MAX_SEARCHED_CHARS = 4000
 class Kind(Enum):
     PASSING = auto()
     RATE_LIMITED = auto()
+    NO_ROOM = auto()  # in the flex tier, which says nothing of our own rate
     UNREACHABLE = auto()
     DROPPED = auto()
     TIMED_OUT = auto()
@@ -86,6 +88,7 @@ _CAP_OUT_OF_RANGE = re.compile(
     r"|between|range|must be in|<=|\d > \d)"
     r"|(?:range|maximum|limit) (?:\w+ ){0,3}\W?max_(?:completion_)?tokens"
 )
+_NAMES_TIER = re.compile(r"service.tier|\bflex\b")
 _TEMPLATE = re.compile(r"roles must alternate|system role not supported")
 _NEEDS_STREAM = re.compile(
     r"non-streaming|only supports? stream|streaming is required|must (?:use|have|enable) stream"
@@ -133,6 +136,10 @@ def classify(
         status == 503 and bool(_LOST_UPSTREAM.search(complaint))
     )
     may_be_billed = was_taken and kind in (Kind.TIMED_OUT, Kind.PASSING)
+    is_turned_away = kind in (Kind.RATE_LIMITED, Kind.PASSING) and not may_be_billed
+    if spec.is_flex and is_turned_away and has_no_room(status, complaint):
+        fix = "The flex tier has no room. Run the command again later, or with flex = false."
+        return Fault(Kind.NO_ROOM, cause, fix, complaint, wait_s)
     return Fault(kind, cause, fix, complaint, wait_s, status >= 500, advice, may_be_billed)
 
 
@@ -172,6 +179,8 @@ def _judge_request(spec: ModelSpec, status: int, complaint: str) -> tuple[Kind, 
         return Kind.MODERATED, "The provider's moderation blocked the prompt."
     if status in (401, 403) or (status < 500 and _BAD_KEY.search(complaint)):
         return Kind.HOPELESS_ENDPOINT, _key_fix(spec)
+    if status in (400, 422) and spec.is_flex and _NAMES_TIER.search(complaint):
+        return Kind.HOPELESS_ENDPOINT, "This model has no flex tier. Turn it off in config.toml."
     if status == 413 or _TOO_LONG.search(complaint):
         return Kind.HOPELESS_REQUEST, "Use a longer context window, or lower max_tokens."
     if status in (400, 422) and _CAP_OUT_OF_RANGE.search(complaint):

@@ -20,6 +20,8 @@ class Preset:
     token_cap_parameter: TokenCapParameter = "max_tokens"
     regional_hosts: str = ""  # a pattern for the provider's other hosts
     hosts_are_customers: bool = False  # anyone can have one of those, and see what it is sent
+    seller: str | None = None  # its id in the price table
+    has_flex: bool = False
 
     def owns(self, url: str) -> bool:
         """Whether this URL is the provider's own, so that its key may go there."""
@@ -33,7 +35,10 @@ PRESETS = {
         "https://api.openai.com/v1",
         ("OPENAI_API_KEY",),
         token_cap_parameter="max_completion_tokens",
+        seller="openai",
+        has_flex=True,
     ),
+    # It has no seller, since a deployment may bear any name, and regions differ in price.
     "azure": Preset(
         "https://{resource}.openai.azure.com/openai/v1",
         ("AZURE_OPENAI_API_KEY",),
@@ -41,25 +46,34 @@ PRESETS = {
         regional_hosts=r"[\w-]+\.(?:openai|services\.ai|cognitiveservices)\.azure\.com",
         hosts_are_customers=True,
     ),
-    "anthropic": Preset("https://api.anthropic.com/v1", ("ANTHROPIC_API_KEY",)),
+    "anthropic": Preset("https://api.anthropic.com/v1", ("ANTHROPIC_API_KEY",), seller="anthropic"),
     "gemini": Preset(
         "https://generativelanguage.googleapis.com/v1beta/openai",
         ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+        seller="google",
+        has_flex=True,
     ),
-    "openrouter": Preset("https://openrouter.ai/api/v1", ("OPENROUTER_API_KEY",)),
-    "deepseek": Preset("https://api.deepseek.com", ("DEEPSEEK_API_KEY",), reply_mode="json"),
+    "openrouter": Preset(
+        "https://openrouter.ai/api/v1", ("OPENROUTER_API_KEY",), seller="openrouter", has_flex=True
+    ),
+    "deepseek": Preset(
+        "https://api.deepseek.com", ("DEEPSEEK_API_KEY",), reply_mode="json", seller="deepseek"
+    ),
     "dashscope": Preset(
         "https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
         ("DASHSCOPE_API_KEY",),
         regional_hosts=r"dashscope(?:-intl|-us)?\.aliyuncs\.com",
     ),
-    "groq": Preset("https://api.groq.com/openai/v1", ("GROQ_API_KEY",)),
-    "together": Preset("https://api.together.xyz/v1", ("TOGETHER_API_KEY",)),
-    "mistral": Preset("https://api.mistral.ai/v1", ("MISTRAL_API_KEY",)),
-    "cohere": Preset("https://api.cohere.ai/compatibility/v1", ("COHERE_API_KEY",)),
+    "groq": Preset("https://api.groq.com/openai/v1", ("GROQ_API_KEY",), seller="groq"),
+    "together": Preset("https://api.together.xyz/v1", ("TOGETHER_API_KEY",), seller="together"),
+    "mistral": Preset("https://api.mistral.ai/v1", ("MISTRAL_API_KEY",), seller="mistral"),
+    "cohere": Preset(
+        "https://api.cohere.ai/compatibility/v1", ("COHERE_API_KEY",), seller="cohere"
+    ),
     "bedrock": Preset(
         "https://bedrock-runtime.{region}.amazonaws.com/openai/v1",
         ("AWS_BEARER_TOKEN_BEDROCK",),
+        seller="aws",
         regional_hosts=r"bedrock-runtime\.[a-z]{2}(?:-[a-z]+)+-\d\.amazonaws\.com",
     ),
     "huggingface": Preset("https://router.huggingface.co/v1", ("HF_TOKEN",)),

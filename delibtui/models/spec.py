@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from typing import Any
 
@@ -10,11 +10,13 @@ from pydantic import SecretStr
 
 from delibtui.engine.player_names import HUMAN, is_bot, is_function, is_negmas
 from delibtui.errors import InputError
+from delibtui.models import flex
 from delibtui.models.caching import usual_hints
-from delibtui.models.config import Config, EndpointConfig, ModelConfig, Prices
+from delibtui.models.config import TIMEOUT_S, Config, EndpointConfig, ModelConfig, Prices
 from delibtui.models.credentials import Address, parse_address
 from delibtui.models.exchange import CacheHints, ReplyMode, TokenCapParameter, Usage
 from delibtui.models.presets import DEFAULT_ENDPOINT, PAPER_MODELS, PRESETS, PaperModel, Preset
+from delibtui.models.price_table import listed_prices
 from delibtui.models.routes import Route, shown_variable
 
 CACHE_WRITE_FACTOR = 1.25  # of the prompt price, wherever writes are reported
@@ -44,13 +46,16 @@ class ModelSpec:
     instructions: str | None = None
     reply_mode: ReplyMode = "json_schema"
     token_cap_parameter: TokenCapParameter = "max_tokens"
-    timeout_s: float = 600
+    timeout_s: float = TIMEOUT_S
     retries: int = 8
     detect_cut_prompts: bool = True
     stream: bool = False
     cache_hints: CacheHints = "none"
     extra: Mapping[str, Any] = field(default_factory=dict)
-    prices: Prices | None = None
+    prices: Prices | None = None  # the user's own, for the tier that is asked for
+    seller: str | None = None  # whose list prices hold at this address
+    is_flex: bool = False
+    patience_s: float = flex.PATIENCE_S
     implied: frozenset[str] = frozenset()  # what its name implied, and the user did not write
     suggestion: str = ""  # the player that may have been meant, should the server know no such id
 
@@ -59,12 +64,40 @@ class ModelSpec:
         """Without its login and query, so safe to show."""
         return self.address.base_url
 
-    def cost_usd(self, usage: Usage) -> float | None:
-        """The server's own figure, else one from the configured prices, else None."""
+    @property
+    def tier(self) -> str:
+        """The one that is asked for."""
+        return _tier(self.extra.get(flex.TIER))
+
+    def tier_served(self, reply: Mapping[str, Any]) -> str:
+        """A server that names none may have ignored the request for flex, and is not trusted."""
+        if named := reply.get(flex.TIER):
+            return _tier(named)
+        return "unstated" if self.is_flex else self.tier
+
+    def without_flex(self) -> "ModelSpec":
+        if not self.is_flex:
+            return self
+        extra = {key: value for key, value in self.extra.items() if key != flex.TIER}
+        timeout_s = min(self.timeout_s, TIMEOUT_S)
+        return replace(self, is_flex=False, extra=extra, timeout_s=timeout_s, prices=None)
+
+    def own_prices(self, tier: str | None = None) -> Prices | None:
+        return None if self.is_flex and tier not in (None, flex.FLEX) else self.prices
+
+    def prices_at(self, tier: str | None = None, prompt_tokens: int = 0) -> Prices | None:
+        """The user's own, else the table's. With no `tier`, at the one that is asked for."""
+        if (own := self.own_prices(tier)) or not self.seller:
+            return own
+        return listed_prices(self.seller, self.model, tier or self.tier, prompt_tokens)
+
+    def cost_usd(self, usage: Usage, tier: str | None = None) -> float | None:
+        """Of one call: the server's own figure, else one from the prices, else None."""
         if usage.cost_usd is not None:
             return usage.cost_usd
-        prices = self.prices
-        if prices is None or usage.prompt_tokens is None or usage.completion_tokens is None:
+        if usage.prompt_tokens is None or usage.completion_tokens is None:
+            return None
+        if (prices := self.prices_at(tier, usage.prompt_tokens)) is None:
             return None
         read = min(usage.cached_tokens or 0, usage.prompt_tokens)
         written = min(usage.cache_write_tokens or 0, usage.prompt_tokens - read)
@@ -79,7 +112,15 @@ class ModelSpec:
     def identity(self) -> dict[str, Any]:
         """What changes this player's answers. Moving the server or its key does not."""
         persona = {"instructions": self.instructions} if self.instructions else {}
-        return {"model": self.model, "extra": dict(self.extra), **persona}
+        unwritten = self.implied & {flex.TIER}
+        extra = {key: value for key, value in self.extra.items() if key not in unwritten}
+        return {"model": self.model, "extra": extra, **persona}
+
+
+def _tier(name: object) -> str:
+    """Providers have several names for the standard one."""
+    is_standard = name in (None, "auto", "standard", "standard_only", "on_demand")
+    return flex.STANDARD if is_standard else str(name)
 
 
 def resolve_model(
@@ -125,6 +166,15 @@ def resolve_model(
     if temperature is None and _NEEDS_TEMPERATURE_1.search(model):
         temperature = 1.0
         implied.add("temperature")
+    host = _host(name, model, config, env)
+    if endpoint.flex if entry.flex is None else entry.flex:
+        flex.require_flex(player, provider or host, extra.get(flex.TIER))
+        implied |= {flex.TIER} - extra.keys()
+        extra[flex.TIER] = flex.FLEX
+    is_flex = flex.TIER in implied or (
+        extra.get(flex.TIER) == flex.FLEX and host is not None and PRESETS[host].has_flex
+    )
+    is_usual_timeout = endpoint.timeout_s == TIMEOUT_S  # the starter config writes it out
     return ModelSpec(
         player=player,
         model=model,
@@ -140,16 +190,27 @@ def resolve_model(
         instructions=entry.instructions,
         reply_mode=entry.reply_mode or endpoint.reply_mode or habits.reply_mode,
         token_cap_parameter=endpoint.token_cap_parameter or habits.token_cap_parameter,
-        timeout_s=endpoint.timeout_s,
+        timeout_s=flex.TIMEOUT_S if is_flex and is_usual_timeout else endpoint.timeout_s,
         retries=endpoint.retries,
         detect_cut_prompts=endpoint.detect_cut_prompts,
         stream=endpoint.stream,
         cache_hints=entry.cache_hints or endpoint.cache_hints or usual_hints(provider, model),
         extra=extra,
         prices=entry.usd_per_million_tokens,
+        seller=PRESETS[host].seller if host else None,
+        is_flex=is_flex,
         implied=frozenset(implied),
         suggestion=suggestion,
     )
+
+
+def _host(endpoint: str, model: str, config: Config, env: Mapping[str, str]) -> str | None:
+    """The preset at whose own address the calls arrive, whatever the endpoint is called."""
+    try:
+        url = config.route(endpoint, model, env).base_url
+    except InputError:  # only a forecast gets this far without an address
+        return None
+    return next((name for name, preset in PRESETS.items() if preset.owns(url)), None)
 
 
 def _read_key(

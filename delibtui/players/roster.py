@@ -66,6 +66,7 @@ class Roster:
     def __init__(self, config: Config, env: Mapping[str, str], *, offline: bool = False) -> None:
         self.config, self._env, self._offline = config, env, offline
         self.specs: dict[str, ModelSpec] = {}
+        self._priced: dict[str, ModelSpec] = {}
         self.files = OwnFiles()
         self._known: dict[tuple[str, str], Identity | None] = {}  # by family and name
 
@@ -188,6 +189,12 @@ class Roster:
                     player, self.config, self._env, offline=self._offline
                 )
         return [self.specs[player] for player in names if player in self.specs]
+
+    def priced(self, player: str) -> ModelSpec:
+        """For pricing the calls of any model, even one that cannot be called today."""
+        if player not in self._priced:
+            self._priced[player] = resolve_model(player, self.config, self._env, offline=True)
+        return self.specs.get(player) or self._priced[player]
 
     def declared_names(self) -> dict[tuple[str, str], str]:
         """Each `answers_as`, by player and the id that is sent."""

@@ -18,6 +18,8 @@ from delibtui.models.room import LAST_CAP
 from delibtui.models.spec import ModelSpec
 from delibtui.players.rehearsal import Rehearsal
 from delibtui.players.roster import Roster
+from delibtui.store.database import Store
+from delibtui.store.episodes import Episode
 
 GAMES_REHEARSED = 4  # of each table size in each arm
 
@@ -76,6 +78,19 @@ def forecast(jobs: Sequence[Job], roster: Roster) -> list[Forecast]:
             total.high.add(high, times)
             total.full.add(full, times)
     return list(arms.values())
+
+
+def episode_expense(store: Store, roster: Roster, episodes: Sequence[Episode]) -> Expense:
+    """One more episode of the arm that these are of, at today's prices."""
+    done, mean = [e for e in episodes if e.status == "done"], Expense()
+    query = """SELECT player, prompt_tokens, completion_tokens, cached_tokens, cost_usd FROM calls
+        WHERE episode = ? AND (error IS NULL OR prompt_tokens IS NOT NULL)"""
+    for episode in done:
+        for player, sent, received, reused, paid in store.rows(query, (episode.id,)):
+            cost_usd = roster.priced(player).cost_usd(Usage(sent, received, reused))
+            call = Expense(1, sent or 0, received or 0, paid if cost_usd is None else cost_usd)
+            mean.add(call, 1 / len(done))
+    return mean
 
 
 def to_rehearse(jobs: Sequence[Job]) -> Sequence[Job]:
