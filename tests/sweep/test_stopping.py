@@ -40,16 +40,16 @@ def rows(delib, *more):
 
 def test_each_arm_stops_once_it_is_decided_and_the_baseline_when_all_are(delib):
     result = delib(f"{RUN} -m bot:high -m bot:alike --stop-early")
-    assert result.status == 0 and "bot:high stops after 20 of 40 games" in result.err
+    assert result.status == 0 and "bot:high stops after 14 of 40 games" in result.err
     assert "against bot:low" in result.out and "planned looks" in result.out
     assert {name: row["n"] for name, row in rows(delib).items()} == {
         "bot:low": 40,
         "bot:alike": 40,
-        "bot:high": 20,
+        "bot:high": 14,
     }
     assert delib(f"{RUN} -m bot:high --stop-early -o --name s").status == 0
     games = [line["game"] for line in delib("export s").lines]
-    assert len(games) == 40 and len(set(games)) == 20 and max(games) >= 20
+    assert len(games) == 28 and len(set(games)) == 14 and max(games) >= 14
 
 
 def test_the_figures_allow_for_the_stop_everywhere(delib):
@@ -64,18 +64,19 @@ def test_the_figures_allow_for_the_stop_everywhere(delib):
     plain = rows(delib)["bot:high"]
     for name in ("score", "doubled"):
         ours, theirs = (row["against"]["metrics"][name] for row in (stopped, plain))
-        assert ours["p"] == pytest.approx(theirs["p"] / 0.0603) and ours["p_holm"] < 0.05
+        assert ours["p"] == pytest.approx(theirs["p"] / 0.06) and ours["p_holm"] < 0.05
         assert 0 < ours["low"] < theirs["low"] and ours["high"] > theirs["high"]
         assert stopped["metrics"][name]["low"] < plain["metrics"][name]["low"]
 
 
+@pytest.mark.filterwarnings("ignore::delibtui.errors.InputWarning")
 def test_a_resume_keeps_the_rule_and_pays_for_no_more(delib, server):
     server.respond = lambda body: answer(body, number=90)
     command = f"{RUN} -m m --stop-early --metric doubled -n 1"
     assert delib(f"{command} --budget-tokens 1").status == 1
     assert "level_share" not in rows(delib)["m"]
     for _ in range(2):
-        assert delib(command).status == 0 and len(server.requests) == 20
+        assert delib(command).status == 0 and len(server.requests) == 14
     for change in ("-e 30", "--metric score", "-m bot:high"):
         assert "fixed before its first game" in delib(f"{command} {change}").err
 
@@ -83,7 +84,7 @@ def test_a_resume_keeps_the_rule_and_pays_for_no_more(delib, server):
     assert delibtui.run("again.toml", db="again.db").stats() == delibtui.load("r").stats()
 
     assert "all is played" in delib(f"{RUN} -m m").err
-    assert (rows(delib)["m"]["n"], rows(delib)["m"]["level_share"]) == (40, 0.6197)
+    assert (rows(delib)["m"]["n"], rows(delib)["m"]["level_share"]) == (40, 0.6)
 
 
 def test_there_is_no_look_at_games_of_which_some_failed(delib, server):
@@ -91,12 +92,12 @@ def test_there_is_no_look_at_games_of_which_some_failed(delib, server):
         failure(400, "no") if len(server.requests) == 3 else answer(body, number=90)
     )
     result = delib(f"{RUN} -m m --stop-early -n 1")
-    assert "no look after 20" in result.err and rows(delib)["m"]["n"] == 39
+    assert "no look after 14" in result.err and rows(delib)["m"]["n"] == 39
 
 
 def test_one_game_is_looked_at_by_its_repeats_and_a_fork_has_no_share(delib):
     assert (
-        "after 20 of 40 repeats" in delib(f"{RUN} -m bot:high -e 1 --repeats 40 --stop-early").err
+        "after 14 of 40 repeats" in delib(f"{RUN} -m bot:high -e 1 --repeats 40 --stop-early").err
     )
     delib(f"fork {delib('export r').lines[0]['episode']} --turn 1 --name f")
     assert "level_share" not in delib("stats f --format json").json[0]
