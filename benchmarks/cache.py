@@ -10,14 +10,13 @@ episode starts with an empty cache, nothing expires, and every call reaches the 
 
 import argparse
 import json
-import re
 import warnings
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from dataclasses import dataclass, replace
 
 import httpx
+from cache_rules import RULES, billed
 
 from delibtui.datasets.library import bundled_folder
 from delibtui.engine.match import play_out
@@ -27,13 +26,11 @@ from delibtui.models.exchange import Completion, Usage
 from delibtui.players.model_player import ModelPlayer
 from delibtui.players.rehearsal import Rehearsal
 from delibtui.players.roster import Roster
+from delibtui.players.sharing import Sharing
 from delibtui.sweep.plan import plan_sweep
 from delibtui.sweep.spec import Sweep
 
 MESSAGE_CHARS = 300
-READ_PRICE, WRITE_PRICE = 0.1, 1.25  # of the price of a plain prompt token
-# As OpenAI's tokeniser splits text before it merges, so a common word is one token.
-TOKEN = re.compile(r"[^\r\n\w]?[^\W\d_]+|_[^\W\d_]*|\d{1,3}| ?[^\s\w]+[\r\n]*|\s*[\r\n]+|\s+")
 
 
 class Enough(Exception):
@@ -65,7 +62,12 @@ def requests_of(job, roster, turns):
                 replies.append(actor.think(step, ask) | {"reasoning": "So. " * 100})
                 return self.mind.think(step, ask)
 
-        player, taken = ModelPlayer(call, lambda mind: scaffold(Prompted(mind)), 0.7, 1), []
+        def prompted(mind):
+            return scaffold(Prompted(mind))
+
+        shares = isinstance(scaffold, Sharing)
+        asking = replace(scaffold, scaffold=prompted) if shares else prompted
+        player, taken = ModelPlayer(call, asking, 0.7, 1), []
 
         def play(turn):
             if len(taken) == turns:
@@ -80,79 +82,6 @@ def requests_of(job, roster, turns):
     return requests
 
 
-@lru_cache(maxsize=4096)
-def tokens_of(text):
-    return TOKEN.findall(text)
-
-
-def blocks_of(body, with_schema):
-    """The tokens of each content part, and whether it is marked."""
-    blocks = [(json.dumps(body.get("response_format", ""), separators=(",", ":")), False)]
-    for message in body["messages"]:
-        content = message["content"]
-        parts = [{"text": content}] if isinstance(content, str) else content
-        blocks += [(part["text"], len(part) > 2) for part in parts]
-    return [(tokens_of(text), marked) for text, marked in blocks[not with_schema :]]
-
-
-@dataclass
-class Prefixes:
-    """Any start that was sent before is read, in whole steps, and writing is free."""
-
-    least: int
-    step: int
-    with_schema: bool
-    hints: str = "none"
-    seen: set = field(default_factory=set)
-
-    def serve(self, body):
-        tokens = [token for block, _ in blocks_of(body, self.with_schema) for token in block]
-        shared, prefix = 0, body.get("prompt_cache_key")
-        for end in range(self.step, len(tokens) + 1, self.step):
-            prefix = hash((prefix, *tokens[end - self.step : end]))
-            shared = end if prefix in self.seen else shared
-            self.seen.add(prefix)
-        return Counter(sent=len(tokens), read=shared * (shared >= self.least))
-
-
-@dataclass
-class Breakpoints:
-    """Only what was written at a mark is read, at a mark or up to `look_back` parts before one."""
-
-    hints: str
-    implicit: bool  # whether the provider marks the end itself, unless told not to
-    look_back: int = 0
-    least: int = 1024
-    seen: set = field(default_factory=set)
-
-    def serve(self, body):
-        ends, marks, size, prefix = [], [], 0, body.get("prompt_cache_key")
-        for tokens, marked in blocks_of(body, True):
-            size, prefix = size + len(tokens), hash((prefix, *tokens))
-            marks += [len(ends)] * marked
-            ends.append((size, prefix))
-        if self.implicit and "prompt_cache_options" not in body:
-            marks.append(len(ends) - 1)
-        tried = (end for m in marks[-50:] for end in ends[max(0, m - self.look_back) : m + 1])
-        read = max((end[0] for end in tried if end in self.seen), default=0)
-        written = [ends[mark] for mark in marks[-4:] if ends[mark][0] >= self.least]
-        self.seen.update(written)
-        return Counter(sent=size, read=read, written=max(read, *(n for n, _ in written), 0) - read)
-
-
-RULES = {
-    "16-token blocks": lambda: Prefixes(16, 16, with_schema=False),
-    "64-token blocks": lambda: Prefixes(64, 64, with_schema=False),
-    "from 256": lambda: Prefixes(256, 16, with_schema=False),
-    "from 2,048": lambda: Prefixes(2048, 16, with_schema=True),
-    "from 4,096": lambda: Prefixes(4096, 16, with_schema=True),
-    "OpenAI, older": lambda: Prefixes(1024, 128, with_schema=True, hints="key"),
-    "GPT-5.6, no hints": lambda: Breakpoints("none", implicit=True),
-    "GPT-5.6": lambda: Breakpoints("breakpoints", implicit=True),
-    "Claude": lambda: Breakpoints("cache_control", implicit=False, look_back=20),
-}
-
-
 @dataclass
 class Llama:
     url: str
@@ -165,11 +94,9 @@ class Llama:
         return Counter(sent=usage["prompt_tokens"], read=read)
 
 
-def cell(total):
-    """The share that is read and, where writes cost extra, the bill against that of no cache."""
-    sent, read, written = total["sent"], total["read"], total["written"]
-    bill = (sent - read - written + READ_PRICE * read + WRITE_PRICE * written) / sent
-    return f"{read / sent:.0%}" + f" ({bill:.2f})" * bool(written)
+def cell(total, calls):
+    """The share that is read, and what a call's prompt costs in plain tokens."""
+    return f"{total['read'] / total['sent']:.0%} ({billed(total) / calls:,.0f})"
 
 
 def main():
@@ -187,7 +114,8 @@ def main():
     settings = {key: [value] for key, value in (pair.split("=", 1) for pair in given.set)}
     roster = Roster(Config(), {}, offline=True)
     print("| Dataset | Calls | Tokens a call |", " | ".join(rules), "|")
-    for name in given.datasets or sorted(path.stem for path in bundled_folder().glob("*.*")):
+    bundled = [path.stem for path in bundled_folder().glob("*.*") if path.suffix != ".csv"]
+    for name in given.datasets or sorted(bundled):
         sweep = Sweep(datasets=[name], players=["m"], settings=settings)
         jobs = plan_sweep(sweep, roster).jobs[: given.games]
         episodes = [requests_of(job, roster, given.turns)[: given.calls] for job in jobs]
@@ -199,8 +127,8 @@ def main():
                 dialect = Dialect(given.reply_mode, "max_tokens", cache_hints=cache.hints)
                 for request in requests:
                     total += cache.serve(dialect.body(roster.specs["m"], request))
-        sizes = f"{calls / len(jobs):.0f} | {totals[-1]['sent'] / calls:,.0f}"
-        print(f"| {name} | {sizes} |", " | ".join(map(cell, totals)), "|", flush=True)
+        sizes = f"{calls / len(jobs):.0f} | {totals[0]['sent'] / calls:,.0f}"
+        print(f"| {name} | {sizes} |", " | ".join(cell(t, calls) for t in totals), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import json
 from random import Random
 
 from delibtui.models.caching import unmarked
+from delibtui.models.shared_schema import STEP
 
 
 def fill(schema, rng):
@@ -28,9 +29,17 @@ def step_of(body):
 
 
 def reply_to(body, **fixed):
-    schema = body["response_format"]["json_schema"]["schema"]
-    reply = fill(schema, Random(json.dumps(body["messages"])))
-    return reply | {name: value for name, value in fixed.items() if name in reply}
+    """Of a shared schema's steps, it takes the one whose fields the prompt asks for."""
+    fields = dict(body["response_format"]["json_schema"]["schema"]["properties"])
+    asked = {}
+    if steps := fields.pop(STEP, None):
+        shape = prompt_of(body).rpartition("Reply with: ")[2].replace('"reasoning": string, ', "")
+        forms = (form["properties"] for form in steps["anyOf"])
+        asked = next(form for form in forms if shape.startswith(f'{{"{next(iter(form))}":'))
+    rng = Random(json.dumps(body["messages"]))
+    reply = {name: fixed.get(name, fill(kind, rng)) for name, kind in (fields | asked).items()}
+    step = {name: reply.pop(name) for name in asked}
+    return reply | {STEP: step} if steps else reply
 
 
 def answer(body, **fixed):

@@ -58,6 +58,9 @@ class Settings(Strict):
     scratchpad: Annotated[bool | None, Earlier(True)] = Field(
         True, description="a reply opens with private reasoning"
     )
+    schemas: Annotated[Literal["shared", "separate"], Earlier("separate")] = Field(
+        "shared", description="a turn's steps share a schema where a provider's cache gains by it"
+    )
     seed: int = Field(0, description="seeds every draw that the game and the bots make")
     prompt: dict[str, str] = Field(
         {}, description="prompt.NAME=FILE replaces a prompt; the condition holds the file's hash"

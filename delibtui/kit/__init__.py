@@ -16,6 +16,7 @@ from delibtui.engine.events import (
     View,
 )
 from delibtui.engine.family import Family
+from delibtui.engine.foresight import LAST_ASK, Foreseeing, speaking_forms
 from delibtui.engine.history import STEP, Keep, window
 from delibtui.engine.logs import Annotation, ImportedLog, SkippedLog, Variant
 from delibtui.engine.model import (
@@ -125,22 +126,22 @@ from delibtui.kit.pareto import pareto_optimal
 from delibtui.kit.telling import tell_next
 
 __all__ = [
-    "ACCEPT_KEY", "BOARD", "CLAIMS", "EXPLANATION", "FALSE_CLAIM", "FORFEIT", "IGNORED",
+    "ACCEPT_KEY", "BOARD", "CLAIMS", "EXPLANATION", "FALSE_CLAIM", "FORFEIT", "IGNORED", "LAST_ASK",
     "LISTENERS", "MAX_LISTED_PROBLEMS", "MESSAGE", "MOVE", "NOBODY", "NOTICE", "OUTCOME",
     "QUESTION", "REASONING", "SEPARATOR", "SHARED_COUNTS", "SPEECH", "STATE", "STEP", "TO",
     "TURN_SECONDS", "WHISPER", "WITHHELD", "Act", "Action", "Aids", "Annotation", "Ask",
     "Assessment", "Ballot", "Brief", "Cell", "Choice", "Claim", "Consult", "CorpusRecord", "Data",
     "Diagnostics", "Dice", "Display", "Earlier", "Election", "Event", "Fact", "Facts", "Family",
-    "Field", "Finding", "Flag", "Given", "Grid", "IllegalMove", "ImportedLog", "InputError",
-    "InputWarning", "Keep", "Lines", "Memory", "Metrics", "Mind", "Move", "Name", "NoScore", "Note",
-    "Number", "Outcome", "Panel", "Passage", "Player", "Plot", "Prompts", "Protocol", "Record",
-    "Reference", "Routing", "Say", "Scaffold", "Script", "Seat", "Series", "Settings", "Setup",
-    "Several", "SkippedLog", "Span", "StandingOffer", "Statement", "Strict", "Table", "Tally",
-    "Tell", "Testimony", "Text", "Ties", "Turn", "TurnMetrics", "Variant", "View", "VotingRule",
-    "Worksheet", "best_assignment", "direct", "edited", "explain", "findings_by_turn", "fold",
-    "for_seat", "gauge", "heard", "importing", "in_turn", "last_of", "listeners", "number",
+    "Field", "Finding", "Flag", "Foreseeing", "Given", "Grid", "IllegalMove", "ImportedLog",
+    "InputError", "InputWarning", "Keep", "Lines", "Memory", "Metrics", "Mind", "Move", "Name",
+    "NoScore", "Note", "Number", "Outcome", "Panel", "Passage", "Player", "Plot", "Prompts",
+    "Protocol", "Record", "Reference", "Routing", "Say", "Scaffold", "Script", "Seat", "Series",
+    "Settings", "Setup", "Several", "SkippedLog", "Span", "StandingOffer", "Statement", "Strict",
+    "Table", "Tally", "Tell", "Testimony", "Text", "Ties", "Turn", "TurnMetrics", "Variant", "View",
+    "VotingRule", "Worksheet", "best_assignment", "direct", "edited", "explain", "findings_by_turn",
+    "fold", "for_seat", "gauge", "heard", "importing", "in_turn", "last_of", "listeners", "number",
     "own_words", "pareto_optimal", "preset_field", "proposals", "quote", "reading_json",
     "refuse_repeated_keys", "require_distinct", "require_known", "require_seats", "say",
-    "seat_tone", "some", "speak", "spoken", "state", "suggest", "talk_in", "tell_next", "unknown",
-    "untold", "warn", "window", "with_default", "words_of",
+    "seat_tone", "some", "speak", "speaking_forms", "spoken", "state", "suggest", "talk_in",
+    "tell_next", "unknown", "untold", "warn", "window", "with_default", "words_of",
 ]  # fmt: skip

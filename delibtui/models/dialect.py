@@ -1,10 +1,11 @@
 """The form of request that one model accepts, and how a refusal changes it. Pure."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from delibtui.models import caching
+from delibtui.models import caching, shared_schema
 from delibtui.models.complaints import blames_one_schema, names_format, refuses_schema
 from delibtui.models.exchange import CacheHints, ReplyMode, Request, TokenCapParameter, encode_body
 from delibtui.models.spec import ModelSpec
@@ -50,6 +51,7 @@ class Dialect:
     takes_system_turn: bool = True
     takes_stream_options: bool = True
     cache_hints: CacheHints = "none"
+    takes_shared_schema: bool = True
 
     def body(self, spec: ModelSpec, request: Request) -> dict[str, Any]:
         body = {"model": spec.model, **spec.extra, self.token_cap_parameter: request.max_tokens}
@@ -57,8 +59,9 @@ class Dialect:
             body["seed"] = request.seed
         if self.takes_temperature and request.temperature is not None:
             body["temperature"] = request.temperature
+        sent = self.as_sent(spec, request)
         if self.reply_mode == "json_schema":
-            schema = {"name": request.schema_name, "strict": True, "schema": dict(request.schema)}
+            schema = {"name": sent.schema_name, "strict": True, "schema": dict(sent.schema)}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
         elif self.reply_mode == "json":
             body["response_format"] = {"type": "json_object"}
@@ -69,8 +72,21 @@ class Dialect:
         for name, value in caching.options(self.cache_hints, request).items():
             body.setdefault(name, value)
         messages, sends_schema = self._messages(request), self.reply_mode == "json_schema"
-        body["messages"] = caching.marked(self.cache_hints, messages, request, sends_schema)
+        body["messages"] = caching.marked(
+            self.cache_hints, messages, request, sends_schema, sent is not request
+        )
         return body
+
+    def as_sent(self, spec: ModelSpec, request: Request) -> Request:
+        """With the schema that this server is given."""
+        wanted = caching.wants_one_schema(self.cache_hints, spec.provider, spec.model)
+        if wanted and (shared := self._shared_schema(request)):
+            return replace(request, schema_name=shared_schema.NAME, schema=shared)
+        return request
+
+    def _shared_schema(self, request: Request) -> Mapping[str, Any] | None:
+        may_share = self.takes_shared_schema and self.cache_hints != "none"
+        return request.shared_schema() if may_share and self.reply_mode == "json_schema" else None
 
     def _messages(self, request: Request) -> list[dict[str, str]]:
         system = request.system
@@ -115,7 +131,10 @@ class Dialect:
         return self.step_down(complaint, request) if refuses_schema(complaint) else None
 
     def step_down(self, complaint: str, request: Request) -> Change | None:
-        """To the next looser reply mode, if there is one."""
+        """To the step's own schema, or else the next looser reply mode, if there is one."""
+        if complaint and self._shared_schema(request):
+            phrase = f"sending the step {request.schema_name} its own schema"
+            return Change("takes_shared_schema", True, False, phrase, schema_key(request))
         if self.reply_mode == "text":
             return None
         mode = "json" if self.reply_mode == "json_schema" else "text"

@@ -32,6 +32,13 @@ class Request:
     # As `stable`, but the prefixes are those of this turn's next calls, which have other schemas.
     steps: Callable[[], Sequence[int]] = field(default=tuple, compare=False)
     seed: int | None = None  # replaces the one in the model's `extra`
+    # Gives a wider schema, which the seat's other steps have too, for a cache that begins with it.
+    shared_schema: Callable[[], Mapping[str, Any] | None] = field(
+        default=lambda: None, compare=False, repr=False
+    )
+    # Only if no later request will begin as this one does: how much of the first message an earlier
+    # one has left in the cache, given whether a schema goes before it.
+    written: Callable[[bool], int] | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True)

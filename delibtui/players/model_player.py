@@ -4,17 +4,20 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from delibtui.engine.events import INVALID, REASONING, REFUSED, TRUNCATED, Move
+from delibtui.engine.foresight import LAST_ASK
 from delibtui.engine.player import Scaffold, Turn
 from delibtui.engine.schema import REASONING_FIELD, IllegalMove
 from delibtui.engine.script import Ask
 from delibtui.engine.speech import MESSAGE
+from delibtui.models import shared_schema
 from delibtui.models.exchange import Completion, Request
 from delibtui.models.room import FIRST_CAP
 from delibtui.players import prompting
 from delibtui.players.extract import extract_object, unwrap
+from delibtui.players.sharing import Sharing
 
 MAX_TRIES = 3
 PLACEHOLDERS = ("<text>", "string")  # how a request shows a text field
@@ -65,16 +68,30 @@ class ModelMind:
         # The prompt shows the turn as it is before any bad reply. A recalled reply needs none.
         before, first = copy(turn), None
         corrections: tuple[tuple[str, str], ...] = ()
+        strayed = False  # whether it has taken another step's part of a shared schema
         for _ in range(MAX_TRIES):
             attempt = self._tries[step] = self._tries.get(step, 0) + 1
             key = CallKey(turn.number, turn.seat, step, attempt)
             if (completion := player.recall(key)) is None:
                 first = first or self._request(before, step, ask)
+                if strayed:
+                    first = replace(
+                        first, shared_schema=lambda: None, written=lambda sends_schema: 0
+                    )
                 turn.commit()
                 retry = corrections and replace(first, messages=first.messages + corrections)
                 completion = player.call(key, retry or first)
             place = {"step": step}
+            text, taken = shared_schema.opened(completion.text)
+            if taken is not None and shared_schema.STEP not in ask.schema.fields:
+                completion = replace(completion, text=text)
+            else:
+                taken = None
             try:
+                # Another step's fields must not pass for this one's, left at their defaults.
+                if taken is not None and taken != set(ask.schema.fields):
+                    strayed = True
+                    raise IllegalMove(f"this step asks for {', '.join(ask.schema.fields)}")
                 reasoning, answer = _read(completion, ask, player.max_tokens is not None)
             except IllegalMove as error:
                 kind = bad_reply_kind(completion)
@@ -96,10 +113,10 @@ class ModelMind:
         system, schema = prompting.system_prompt(view), reply.json_schema()
         stable = partial(prompting.stable_ends, view)
         # A write costs extra, so steps are marked only in a turn that takes several calls.
-        is_one_of_several = (
+        is_one_of_several = bool(
             len(self._tries) > 1 or turn.ask.schema.fields.keys() - ask.schema.fields
         )
-        return Request(
+        request = Request(
             system,
             messages,
             step,
@@ -110,6 +127,18 @@ class ModelMind:
             form=reply,
             steps=partial(prompting.step_ends, view, turn.number) if is_one_of_several else tuple,
         )
+        if not isinstance(sharing := player.scaffold, Sharing):
+            return request
+        forms = sharing.forms_with(turn, ask.schema, is_one_of_several)
+
+        def shared() -> dict[str, Any] | None:
+            return shared_schema.schema_of(forms, player.scratchpad) if forms else None
+
+        own = None if forms else ask.schema
+        if turn.ask.data.get(LAST_ASK) and not is_one_of_several:
+            return replace(request, shared_schema=shared, written=partial(sharing.written, own))
+        sharing.note_call(own, stable)
+        return replace(request, shared_schema=shared)
 
 
 def bad_reply_kind(completion: Completion) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from delibtui.engine import moderator
+from delibtui.engine.foresight import Foreseeing
 from delibtui.engine.player import Player, Scaffold, direct
 from delibtui.engine.player_names import (
     BOT_PREFIX,
@@ -31,6 +32,7 @@ from delibtui.players.functions.own_files import OwnFiles
 from delibtui.players.functions.player import FunctionPlayer
 from delibtui.players.functions.redaction import NAMES_A_SECRET
 from delibtui.players.random_bot import random_move
+from delibtui.players.sharing import Sharing
 from delibtui.players.stepped import SteppedPlayer
 
 CodeT = TypeVar("CodeT", bound=Callable[[Any], Any])
@@ -91,7 +93,10 @@ class Roster:
         if name is None:
             return direct
         found = self.files.function(name) if is_function(name) else find_scaffold(family, name)
-        return self._guarded(family, f"scaffold {name}", name, found)
+        scaffold = self._guarded(family, f"scaffold {name}", name, found)
+        if settings.schemas == "separate":
+            return scaffold
+        return Sharing(scaffold, found.forms if isinstance(found, Foreseeing) else None)
 
     def scripted(self, family: AnyFamily, setup: AnySetup, seat: str, player: str) -> Player:
         """The bot or function of this name."""

@@ -86,7 +86,8 @@ def is_shipped(template: str) -> bool:
 
 def announce(run: str, family: AnyFamily, origin: Origin, has_models: bool) -> None:
     changed = origin.changed_defaults(family)
-    kept = [f"{k}={json.dumps(v)}" for k, v in changed.items() if has_models or k not in PER_MODEL]
+    idle = () if has_models else (*PER_MODEL, "schemas")
+    kept = [f"{key}={json.dumps(value)}" for key, value in changed.items() if key not in idle]
     if has_models and origin.prompts != family.prompts:
         kept.append("the prompts")
         for name in family.prompts.templates:

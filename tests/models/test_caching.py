@@ -61,6 +61,7 @@ def prefixes(body, mark):
 def test_what_is_written_to_the_cache_is_read_by_the_seats_next_call(
     delib, server, family, options
 ):
+    options += " --set schemas=separate"
     bare = played(delib, server, family, "none", options)
     marked = played(delib, server, family, "breakpoints", options)
     stored = [json.dumps(body) for bodies in marked.values() for body in bodies]
@@ -78,7 +79,7 @@ def test_what_is_written_to_the_cache_is_read_by_the_seats_next_call(
 
 
 def test_a_turns_messages_are_marked_though_a_board_follows_them(delib, server):
-    last = played(delib, server, "split-qa", "breakpoints")["alice"][-1]
+    last = played(delib, server, "split-qa", "breakpoints", "--set schemas=separate")["alice"][-1]
     assert " board: " in (rest := last["messages"][1]["content"][-1]["text"])
     assert " message: " not in rest
 
@@ -90,7 +91,7 @@ def test_the_steps_of_a_turn_are_marked_only_if_no_schema_parts_them(
 ):
     requests, body_of = [], Dialect.body
     monkeypatch.setattr(Dialect, "body", lambda *a: requests.append(a[1:]) or body_of(*a))
-    played(delib, server, "menu", "none")
+    played(delib, server, "menu", "none", "--set schemas=separate")
     dialect = Dialect(reply_mode, "max_tokens", cache_hints=hints)
     (_, plan), (_, talk) = (asked := requests[1:3])
     assert (plan.schema_name, talk.schema_name) == ("plan", "talk")

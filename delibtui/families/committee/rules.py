@@ -32,10 +32,9 @@ def play(setup: CommitteeSetup) -> kit.Script:
         if number == rounds:
             request += f" {fill('last_round')}"
         caption = f"Round {number} of {rounds}, up to {settings.max_chars} characters"
+        data = {"stage": TALK, "round": number, kit.LAST_ASK: number == rounds}
         for seat in seated(setup):
-            yield {
-                seat: kit.Ask(speech, request, {"stage": TALK, "round": number}, caption=caption)
-            }
+            yield {seat: kit.Ask(speech, request, data, caption=caption)}
 
     election = election_of(setup)
     request = fill("decide" if settings.mode == "central" else f"ballot_{election.field}")
@@ -56,9 +55,8 @@ def _vote(
     election: kit.Election, stage: str, rounds_done: int, request: str, caption: str
 ) -> Generator[Any, Any, dict[str, kit.Ballot]]:
     button = kit.Action("Vote", "ctrl+s")
-    ask = election.ask(
-        request, data={"stage": stage, "round": rounds_done}, caption=caption, actions=(button,)
-    )
+    data = {"stage": stage, "round": rounds_done, kit.LAST_ASK: stage == BALLOT}
+    ask = election.ask(request, data=data, caption=caption, actions=(button,))
     moves = yield dict.fromkeys(election.weights, ask)
     ballots: dict[str, kit.Ballot] = {seat: election.ballot(move) for seat, move in moves.items()}
     for seat, ballot in ballots.items():

@@ -9,7 +9,22 @@ from delibtui.families.deliberation.tools import (
     note_tools,
     note_tools_before_estimating,
 )
-from delibtui.kit import EXPLANATION, MESSAGE, NOBODY, TO, Ask, Mind, Move, Record, Turn, speak
+from delibtui.kit import (
+    EXPLANATION,
+    MESSAGE,
+    NOBODY,
+    TO,
+    Ask,
+    Flag,
+    Foreseeing,
+    Mind,
+    Move,
+    Record,
+    Scaffold,
+    Turn,
+    speak,
+    speaking_forms,
+)
 from delibtui.kit.offers import ACCEPT, PROPOSAL
 
 PLAN = "plan"
@@ -31,7 +46,7 @@ def paper(mind: Mind) -> Move:
         belief = note_belief(turn, think("observe", known.estimates_schema))
     note_tools(turn, belief)
 
-    move = think("plan", schema.only([name for name in PLANNING if name in schema.fields]))
+    move = think("plan", _planning(schema))
     plan = known.catalog.plan(move[PROPOSAL])
     text = f"{describe_plan(plan)}. {move.get(EXPLANATION, '')}".strip()
     turn.note(PLAN, text, {"decision": known.catalog.decision(plan)})
@@ -44,6 +59,19 @@ def paper(mind: Mind) -> Move:
             return move | {TO: NOBODY, MESSAGE: ""}
 
     return move | speak(mind, _request(turn, "talk"))
+
+
+def _paper_forms(turn: Turn) -> list[Record]:
+    """With the decision even before there is a proposal, so that the schema never changes."""
+    known: Knowledge = turn.view.brief.facts
+    if known.settings.mode == "central":
+        return []  # its two calls would not repay the wider schema
+    deciding = Record({ACCEPT: Flag()})
+    return [known.estimates_schema, _planning(turn.ask.schema), deciding, *speaking_forms(turn)]
+
+
+def _planning(schema: Record) -> Record:
+    return schema.only([name for name in PLANNING if name in schema.fields])
 
 
 def direct(mind: Mind) -> Move:
@@ -68,4 +96,4 @@ def _request(turn: Turn, step: str) -> str:
     return f"{turn.ask.prompt}\n{turn.view.brief.prompts.fill(step)}"
 
 
-SCAFFOLDS = {"paper": paper, "direct": direct}
+SCAFFOLDS: dict[str, Scaffold] = {"paper": Foreseeing(paper, _paper_forms), "direct": direct}

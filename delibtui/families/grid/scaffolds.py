@@ -2,7 +2,7 @@
 
 from delibtui.families.grid.rules import ACTING
 from delibtui.families.grid.world import ACTION, describe_action
-from delibtui.kit import Ask, Mind, Move, direct, speak
+from delibtui.kit import Ask, Foreseeing, Mind, Move, Scaffold, direct, speak, speaking_forms
 
 
 def paper(mind: Mind) -> Move:
@@ -14,4 +14,7 @@ def paper(mind: Mind) -> Move:
     return move | speak(mind, f"{turn.ask.prompt}\n{prompts.fill('talk')}")
 
 
-SCAFFOLDS = {"paper": paper, "direct": direct}
+SCAFFOLDS: dict[str, Scaffold] = {
+    "paper": Foreseeing(paper, lambda turn: [ACTING, *speaking_forms(turn)]),
+    "direct": direct,
+}

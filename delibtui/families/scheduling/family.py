@@ -22,7 +22,15 @@ def direct(mind: kit.Mind) -> kit.Move:
     return mind.think(mind.turn.ask.data["phase"], mind.turn.ask)
 
 
-SCAFFOLDS = {"direct": direct}
+def _phases(turn: kit.Turn) -> list[kit.Record]:
+    if turn.ask.data["phase"] == moves.TALK:
+        return []
+    schema, forms = turn.ask.schema, moves.schemas(turn.view.brief.facts.calendar.days)
+    words = schema.only([name for name in schema.fields if name in kit.SPEECH])
+    return [forms[phase] | words for phase in (moves.DISCUSS, moves.COLLECT, moves.VOTE)]
+
+
+SCAFFOLDS: dict[str, kit.Scaffold] = {"direct": kit.Foreseeing(direct, _phases)}
 
 
 def _require_playable(setup: SchedulingSetup) -> None:

@@ -7,7 +7,19 @@ from typing import Any
 from delibtui.families.split_qa.answers import ANSWER_FIELD, read_answer
 from delibtui.families.split_qa.game import SEATS
 from delibtui.families.split_qa.settings import SplitSettings
-from delibtui.kit import MESSAGE, Ask, Move, Outcome, Prompts, Record, Script, Tell, Text, quote
+from delibtui.kit import (
+    LAST_ASK,
+    MESSAGE,
+    Ask,
+    Move,
+    Outcome,
+    Prompts,
+    Record,
+    Script,
+    Tell,
+    Text,
+    quote,
+)
 from delibtui.kit.offers import PASS
 
 ANSWER = "answer"
@@ -29,7 +41,8 @@ def play(settings: SplitSettings, prompts: Prompts) -> Script:
     message = Text(settings.max_chars, help="What you tell them")
     schema = Reply({MESSAGE: message, ANSWER: ANSWER_FIELD})
     for turn, seat in zip(range(1, settings.utterances + 1), cycle(SEATS)):
-        move = (yield {seat: Ask(schema, _request(turn, settings, prompts), {"turn": turn})})[seat]
+        data = {"turn": turn, LAST_ASK: turn + len(SEATS) > settings.utterances}
+        move = (yield {seat: Ask(schema, _request(turn, settings, prompts), data)})[seat]
         if move is None:
             yield Tell(SEATS, PASS, seat=seat)
         elif answer := read_answer(move[ANSWER]):

@@ -237,10 +237,23 @@ class Play:
             ROUND: self._now[ROUND],
             "step": where,
             "fields": [*blanks],
+            kit.LAST_ASK: self._is_last(where, step),
         }
         return kit.Ask(
             kit.Record(fields), prompt, data, partial(_check, blanks) if totals else None
         )
+
+    def _is_last(self, where: str, step: Step) -> bool:
+        """Whether no later step can ask for the same fields."""
+        if self._now[ROUND] != self._now["rounds"]:
+            return False
+        form = step.message, step.fields.keys()
+        alike = (
+            at
+            for at, s in self._rules.placed
+            if s.kind == "ask" and (s.message, s.fields.keys()) == form
+        )
+        return [*alike][-1] == where
 
     def _take(
         self,
