@@ -25,7 +25,7 @@ from delibtui.kit.importing import validated
 
 MAX_GENERATED_GAMES = 10_000
 MAX_LISTED_GAMES = 20
-_GENERATED = re.compile(r"Generated with seed=-?\d+, (.*?)\.(?: |$)")
+_GENERATED = re.compile(r"Generated with seed=(-?\d+)(?:, |(?=\.))(.*?)\.(?: |$)")
 
 
 def generate_dataset(
@@ -62,10 +62,15 @@ def generated(family: AnyFamily, seed: str, sizes: Strict) -> Any:
     return validated(family.game_type, game, f"A game that {source_of(family.name)} generated")
 
 
+def stated_seed(dataset: Dataset) -> int | None:
+    found = _GENERATED.match(dataset.description)
+    return int(found[1]) if found else None
+
+
 def stated_sizes(dataset: Dataset) -> dict[str, str]:
     """Those that `generate_dataset` wrote in its description. Other datasets state none."""
     found = _GENERATED.match(dataset.description)
-    pairs = (pair.partition("=") for pair in (found[1].split(", ") if found else ()))
+    pairs = (pair.partition("=") for pair in (found[2].split(", ") if found else ()))
     known = dataset.family.data.sizes_type.model_fields
     return {key: value for key, _, value in pairs if key in known and value != "None"}
 
