@@ -13,6 +13,7 @@ from random import Random
 
 TEXT_WORDS = {"reasoning": 100, "message": 50, "explanation": 25}
 VOCABULARY = re.findall(r"[a-z]+", " ".join(m.__doc__.lower() for m in (re, json, sys)))
+FIRST_FIELD = re.compile(rb'Reply with: \{(?:\\"reasoning\\": string, )?\\"(\w+)')
 rng = Random(0)
 
 
@@ -32,17 +33,26 @@ def fill(schema, draws):
 
 
 @cache
-def skeleton(options, round_number):
+def skeleton(options, round_number, first_field):
+    """Of a shared schema's steps, it takes the one that starts with `first_field`."""
     schema = json.loads(options + b"}")["response_format"]["json_schema"]["schema"]
+    if steps := schema["properties"].pop("this_step", None):
+        forms = (form["properties"] for form in steps["anyOf"])
+        schema["properties"] |= next(form for form in forms if next(iter(form)) == first_field)
     return fill(schema, Random(options + bytes([round_number])))
 
 
 def respond(body):
     options = body[: body.index(b',"messages":')]
     found = re.search(rb"Round (\d+) of", body[-2500:])
-    reply = dict(skeleton(options, min(int(found[1]), 3) if found else 1))
+    shares = b'"this_step"' in options
+    first_field = FIRST_FIELD.findall(body)[-1].decode() if shares else None
+    reply = dict(skeleton(options, min(int(found[1]), 3) if found else 1, first_field))
     for name in TEXT_WORDS.keys() & reply.keys():
         reply[name] = " ".join(rng.choices(VOCABULARY, k=TEXT_WORDS[name]))
+    if shares:
+        step = {name: reply.pop(name) for name in [*reply] if name != "reasoning"}
+        reply["this_step"] = step
     content = json.dumps(reply)
     usage = {"prompt_tokens": len(body) // 4, "completion_tokens": len(content) // 4}
     choice = {"message": {"role": "assistant", "content": content}, "finish_reason": "stop"}

@@ -8,7 +8,7 @@ from delibtui.engine.events import BAD_REPLIES, FORFEIT, MOVE, Event
 from delibtui.episodes.transcript import Transcript
 from delibtui.models.caching import unmarked
 from delibtui.models.replies import read_completion
-from delibtui.models.shared_schema import opened
+from delibtui.players.extract import opened
 from delibtui.players.model_player import MAX_KEPT_CHARS
 from delibtui.store.calls import Call, read_calls
 from delibtui.store.database import Store
@@ -50,7 +50,7 @@ def marked_calls(store: Store, transcript: Transcript) -> list[MarkedCall]:
     for marked in calls:
         call, marked.problem = marked.call, marked.call.error
         if call.error is None:
-            marked.reply = opened(read_completion(call.raw_reply).text)[0]
+            marked.reply = opened(read_completion(call.raw_reply))[0].text
             answered.setdefault((call.turn, call.seat), []).append(marked)
     steps: dict[tuple[int, str | None], list[Event]] = {}
     for event in (*transcript.events, *read_early_moves(store, episode.id)):

@@ -4,11 +4,9 @@ The steps are alternatives, so no field of another step is written and paid for.
 take `anyOf` only below the root, and OpenAI only if the alternatives start with different keys.
 """
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
-from delibtui.engine.model import refuse_repeated_keys
 from delibtui.engine.schema import REASONING_FIELD, Record
 
 NAME = "reply"
@@ -23,17 +21,3 @@ def schema_of(forms: Sequence[Record], scratchpad: bool) -> dict[str, Any]:
     }
     schema["required"].append(STEP)
     return schema
-
-
-def opened(text: str) -> tuple[str, set[str] | None]:
-    """The reply as the prompt asks for it, and the fields of the alternative that it took."""
-    if f'"{STEP}"' not in text:
-        return text, None
-    try:
-        reply = json.loads(text, strict=False, object_pairs_hook=refuse_repeated_keys)
-    except (ValueError, RecursionError):
-        return text, None
-    if not (isinstance(reply, dict) and isinstance(step := reply.pop(STEP, None), dict)):
-        return text, None
-    flat = json.dumps(reply | step, ensure_ascii=False)
-    return flat.encode(errors="replace").decode(), set(step)

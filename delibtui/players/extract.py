@@ -4,11 +4,14 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from delibtui.engine.events import REASONING
 from delibtui.engine.model import fold, refuse_repeated_keys
 from delibtui.engine.schema import IllegalMove, Record
+from delibtui.models.exchange import Completion
+from delibtui.models.shared_schema import STEP
 
 MAX_REPAIR_CHARS = 50_000
 FENCED = re.compile(r"```(?:json)?\s*(\{.*?)```", re.DOTALL | re.IGNORECASE)
@@ -43,6 +46,18 @@ def extract_object(text: str) -> Any:
     except ValueError as error:
         raise IllegalMove(str(error)[:200]) from None
     raise IllegalMove("it is not one complete JSON object")
+
+
+def opened(completion: Completion) -> tuple[Completion, set[str] | None]:
+    """A reply to a shared schema as the prompt asks for it, and the fields that it chose."""
+    if completion.truncated or completion.filtered or STEP not in completion.text:
+        return completion, None
+    with suppress(IllegalMove, RecursionError):
+        reply = extract_object(completion.text)
+        if isinstance(reply, dict) and isinstance(step := reply.pop(STEP, None), dict):
+            flat = json.dumps(reply | step, ensure_ascii=False)
+            return replace(completion, text=flat.encode(errors="replace").decode()), set(step)
+    return completion, None
 
 
 def unwrap(reply: Any, form: Record) -> Any:

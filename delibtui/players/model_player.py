@@ -16,7 +16,7 @@ from delibtui.models import shared_schema
 from delibtui.models.exchange import Completion, Request
 from delibtui.models.room import FIRST_CAP
 from delibtui.players import prompting
-from delibtui.players.extract import extract_object, unwrap
+from delibtui.players.extract import extract_object, opened, unwrap
 from delibtui.players.sharing import Sharing
 
 MAX_TRIES = 3
@@ -82,11 +82,8 @@ class ModelMind:
                 retry = corrections and replace(first, messages=first.messages + corrections)
                 completion = player.call(key, retry or first)
             place = {"step": step}
-            text, taken = shared_schema.opened(completion.text)
-            if taken is not None and shared_schema.STEP not in ask.schema.fields:
-                completion = replace(completion, text=text)
-            else:
-                taken = None
+            is_own_field = shared_schema.STEP in ask.schema.fields
+            completion, taken = (completion, None) if is_own_field else opened(completion)
             try:
                 # Another step's fields must not pass for this one's, left at their defaults.
                 if taken is not None and taken != set(ask.schema.fields):

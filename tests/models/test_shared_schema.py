@@ -80,7 +80,7 @@ def test_another_steps_answer_is_refused_and_asked_again_under_its_own_schema(de
     def respond(body):
         reply = reply_to(body, accept=False, message="Hello")
         strays = "message" in reply.get(STEP, ())
-        return json.dumps(reply | {STEP: {"accept": True}} if strays else reply)
+        return f"```json\n{json.dumps(reply | {STEP: {'accept': True}} if strays else reply)}\n```"
 
     server.respond = respond
     (episode,) = run(delib, "menu")
