@@ -30,8 +30,8 @@ from types import SimpleNamespace
 
 
 @contextmanager
-def server(delay_s):
-    command = [sys.executable, Path(__file__).with_name("chat_server.py"), str(delay_s)]
+def server(delay_s, script="chat_server.py"):
+    command = [sys.executable, Path(__file__).with_name(script), str(delay_s)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             yield process.stdout.readline().strip()
