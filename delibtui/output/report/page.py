@@ -1,6 +1,9 @@
 """Gathers what the report shows, and fills in its template."""
 
+import gc
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from itertools import chain, zip_longest
@@ -10,7 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import escape
 
 from delibtui.engine.escaping import for_terminal
-from delibtui.engine.events import MOVE
+from delibtui.engine.events import MOVE, Finding
 from delibtui.episodes.arms import arm_labels
 from delibtui.episodes.open_games import people_playing
 from delibtui.episodes.transcript import Transcript, load_transcript
@@ -54,12 +57,25 @@ class Section:
     beside_people: list[tuple[str, Transcript, Transcript]] = field(default_factory=list)
 
 
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """Nearly all that a report makes is kept to its end, so looking for garbage finds little."""
+    usual = gc.get_threshold()
+    gc.set_threshold(usual[0] and 200_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@_seldom_collecting()
 def render_report(summary: Summary, *, reveal: bool = False) -> str:
     store, episodes = summary.store, summary.episodes
     arms, contested = summary.arms, summary.contested
     leads = {headline_metrics(arm)[0] for arm in arms}
     compared = summary.comparisons([summary.lead, *leads, *participant_metrics(arms)])
     transcripts = {shown.episode.id: shown for shown in _sample(store, arms, reveal)}
+    found = {id: findings_in(shown) for id, shown in transcripts.items()}
     sections = []
     for dataset, own in grouped(arms, lambda arm: arm.dataset).items():
         section = Section(dataset, dict(zip(arm_labels(own, runs=True), own, strict=True)))
@@ -68,7 +84,7 @@ def render_report(summary: Summary, *, reveal: bool = False) -> str:
             budget = max(MAX_CURVE_EPISODES // len(arms), 1)
             section.charts = list(charts_of(store, scored, budget))
             section.beside_people = list(dialogues_beside(store, scored))
-            section.diagnoses = list(_diagnoses(scored, transcripts))
+            section.diagnoses = list(_diagnoses(scored, found))
         sections.append(section)
     names = {episode.run for episode in episodes}
     environment = Environment(
@@ -95,7 +111,8 @@ def render_report(summary: Summary, *, reveal: bool = False) -> str:
         rubrics=list(rubric_sections(summary)),
         colours=COLOURS,
         inline_svg=inline_svg,
-        findings_in=findings_in,
+        found=found,
+        statuses=Counter(episode.status for episode in episodes),
         label_lines=label_lines,
         marked=marked_words,
         transcripts=transcripts,
@@ -107,8 +124,14 @@ def render_report(summary: Summary, *, reveal: bool = False) -> str:
         figure=figure,
         reproduce=reproduce,
         procedures={run: procedure_text(s) for a in arms[:1] for run, s in a.register.runs.items()},
+        reply_modes=_reply_modes,
         to_json=to_json,
     )
+
+
+def _reply_modes(arm: MeasuredArm) -> str:
+    modes = dict.fromkeys("+".join(episode.reply_modes) for episode in arm.episodes)
+    return ", ".join(filter(None, modes)) or "none"
 
 
 def _visible(value: Any) -> Any:
@@ -125,7 +148,8 @@ def _sample(store: Store, arms: Sequence[MeasuredArm], reveal: bool) -> Iterator
         names = [lead + name for lead in ("", READ) for name in arm.diagnoses]
         strata += [[e for e in visible if e.metrics.get(name)] for name in names]
         strata.append(visible)
-    in_turn = {e.id: e for e in chain.from_iterable(zip_longest(*strata)) if e is not None}
+    heads = zip_longest(*(stratum[:MAX_TRANSCRIPTS] for stratum in strata))
+    in_turn = {e.id: e for e in chain.from_iterable(heads) if e is not None}
     room = MAX_TRANSCRIPT_BYTES
     for episode in list(in_turn.values())[:MAX_TRANSCRIPTS]:
         transcript = load_transcript(store, episode, reveal=reveal)
@@ -140,17 +164,16 @@ def _sample(store: Store, arms: Sequence[MeasuredArm], reveal: bool) -> Iterator
 
 
 def _diagnoses(
-    arms: Mapping[str, MeasuredArm], transcripts: Mapping[str, Transcript]
+    arms: Mapping[str, MeasuredArm], found: Mapping[str, Sequence[Finding]]
 ) -> Iterator[dict[str, Any]]:
     for name, definition in next(iter(arms.values())).diagnoses.items():
         rows = []
         for label, arm in arms.items():
             if (rate := arm.metrics.get(name)) and rate.mean:
-                cases = [e for e in arm.done if e.metrics.get(name) and e.id in transcripts]
+                cases = [e for e in arm.done if e.metrics.get(name) and e.id in found]
                 links = []
                 for episode in cases[:MAX_LINKS]:
-                    found = findings_in(transcripts[episode.id])
-                    links += [(episode, f) for f in found if f.name == name][:1]
+                    links += [(episode, f) for f in found[episode.id] if f.name == name][:1]
                 rows.append((label, f"{marked_mean(rate)} {interval(rate)}", links))
         absent = [label for label, arm in arms.items() if name not in arm.metrics]
         yield {
