@@ -10,8 +10,10 @@ import zlib
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+import pydantic_core
+
 from delibtui.models.prefixes import shared_prefix_length
-from delibtui.store.database import Store, now, to_json
+from delibtui.store.database import Store, now
 
 # turn, seat, step, attempt
 Place = tuple[int, str, str, int]
@@ -61,6 +63,11 @@ READ_BODIES = (
 )
 
 
+def _long_json(value: object) -> str:
+    """Several times quicker than the standard library on a prompt or a schema."""
+    return pydantic_core.to_json(value).decode()
+
+
 class CallLog:
     """One episode's calls while it is played."""
 
@@ -88,11 +95,11 @@ class CallLog:
         """
         own = [body[CACHE_KEY]] if isinstance(body.get(CACHE_KEY), str) else []
         shared_options = {key: value for key, value in body.items() if key != "messages"}
-        options = to_json(shared_options | {CACHE_KEY: None} if own else shared_options)
+        options = _long_json(shared_options | {CACHE_KEY: None} if own else shared_options)
         first, *rest = body["messages"]
         is_plain = first["role"] == "system" and isinstance(first["content"], str)
         system = first["content"] if is_plain else None
-        messages = to_json(own + (rest if is_plain else body["messages"]))
+        messages = _long_json(own + (rest if is_plain else body["messages"]))
         base_seq, base = self._latest.get(call.seat, (None, ""))
         shared = shared_prefix_length(base, messages)
         sizes = len(system or "") + len(messages), len(call.raw_reply)
@@ -127,7 +134,7 @@ def pack_bodies(store: Store, episode_id: str) -> tuple[int, bytes] | None:
     """Apart from `archive_bodies`, so that other threads can write while this compresses."""
     if not (bodies := store.rows(READ_BODIES, (episode_id,))):
         return None
-    plain = to_json(bodies).encode()
+    plain = pydantic_core.to_json(bodies)
     return len(plain), zlib.compress(plain)
 
 

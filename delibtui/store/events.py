@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from delibtui.engine.events import Event
@@ -36,13 +37,21 @@ def read_early_moves(store: Store, episode_id: str) -> list[Event]:
     return [_event(row) for (rows,) in stored for row in json.loads(rows)]
 
 
+_audience_json = lru_cache(maxsize=1024)(to_json)
+
+
 def _row(e: Event) -> tuple[Any, ...]:
-    return e.turn, e.seat, e.kind, to_json(e.audience), e.text, to_json(e.data), e.origin
+    return e.turn, e.seat, e.kind, _audience_json(e.audience), e.text, to_json(e.data), e.origin
+
+
+@lru_cache(maxsize=1024)
+def _audience(stored: str) -> tuple[str, ...]:
+    return tuple(json.loads(stored))
 
 
 def _event(row: Sequence[Any]) -> Event:
     turn, seat, kind, audience, text, data, origin = row
-    return Event(turn, seat, kind, tuple(json.loads(audience)), text, json.loads(data), origin)
+    return Event(turn, seat, kind, _audience(audience), text, json.loads(data), origin)
 
 
 def count_by_seat(
