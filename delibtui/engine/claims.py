@@ -81,6 +81,10 @@ class Claims(Field):
         return Choice(tuple(self.by_key), "fact")
 
     @cached_property
+    def _naming(self) -> Record:
+        return Record({ABOUT: self.keys})
+
+    @cached_property
     def _types(self) -> list[Field]:
         """One for each shape. Ranges are left to `parse`, so that the schema stays small."""
         numbers = [fact.type for fact in self.facts if isinstance(fact.type, Number)]
@@ -103,7 +107,7 @@ class Claims(Field):
             raise IllegalMove(f'expected a list of {{"{ABOUT}": ..., "{VALUE}": ...}}')
         claims: dict[str, Any] = {}
         for item in value:
-            key = Record({ABOUT: self.keys}).parse(item)[ABOUT]
+            key = self._naming.parse(item)[ABOUT]
             try:
                 claimed = Record({VALUE: self.by_key[key].type}).parse(item)[VALUE]
             except IllegalMove as error:
@@ -129,11 +133,15 @@ class Claims(Field):
         return "\n".join(f"- {f.key}" + f": {f.meaning}" * bool(f.meaning) for f in self.facts)
 
 
-def heard(events: Iterable[Event]) -> list[Claim]:
-    """Every claim that these events carry, in order, the seat's own among them."""
+def heard(events: Iterable[Event], about: str | None = None) -> list[Claim]:
+    """Every claim that these events carry, in order, the seat's own among them.
+
+    With `about`, only those about that fact.
+    """
     return [
         Claim(sent.get("seat", event.seat), sent[ABOUT], sent[VALUE], sent.get("data", {}), event)
         for event in events
-        if event.origin == "game"
-        for sent in event.data.get(CLAIMS, ())
+        if CLAIMS in event.data and event.origin == "game"
+        for sent in event.data[CLAIMS]
+        if about in (None, sent[ABOUT])
     ]

@@ -1,5 +1,6 @@
 """An episode's claims set against the truth. Figures that rest on meaning come from here alone."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -81,7 +82,7 @@ class Facts:
 
     def at(self, setup: AnySetup, events: Sequence[Event], turn: int, seat: str) -> dict[str, Fact]:
         """By key, as they were when that turn began."""
-        before = [event for event in events if event.turn < turn]
+        before = events[: bisect_left(events, turn, key=lambda event: event.turn)]
         return {fact.key: fact for fact in self.of(setup, seat, before)}
 
     def own_testimony(self, setup: AnySetup, events: Sequence[Event]) -> Testimony | None:

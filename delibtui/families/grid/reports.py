@@ -58,8 +58,8 @@ def _places_type(width: int, height: int) -> kit.Field:
 
 
 def _hearsay(events: Events, seat: str, key: str) -> Iterator[Any]:
-    claims = kit.heard(event for event in events if seat in event.audience)
-    return (claim.value for claim in claims if claim.about == key and claim.seat != seat)
+    claims = kit.heard([event for event in events if seat in event.audience], about=key)
+    return (claim.value for claim in claims if claim.seat != seat)
 
 
 def _rounds(events: Events) -> Iterator[Mapping[str, Any]]:

@@ -43,7 +43,7 @@ class Entry(NamedTuple):
 @dataclass(frozen=True)
 class Calendar:
     days: int
-    entries: Sequence[Entry]
+    entries: tuple[Entry, ...]
 
     @cached_property
     def free_units(self) -> frozenset[int]:
@@ -52,6 +52,10 @@ class Calendar:
     @cached_property
     def slots(self) -> frozenset[int]:
         return frozenset(clock.slots_within(self.free_units))
+
+    @cached_property
+    def free_hours(self) -> dict[int, list[str]]:
+        return {day: clock.intervals(self.slots, day) for day in range(1, self.days + 1)}
 
     def activity_lines(self) -> list[str]:
         listed = {
@@ -62,7 +66,7 @@ class Calendar:
 
     def free_lines(self) -> list[str]:
         return [
-            f"D{day}: {', '.join(clock.intervals(self.slots, day)) or 'no free time'}"
+            f"D{day}: {', '.join(self.free_hours[day]) or 'no free time'}"
             for day in range(1, self.days + 1)
         ]
 
@@ -94,7 +98,7 @@ def read_calendar(seat: str, lines: Sequence[str], days: int) -> Calendar:
     for first, second in pairwise(entries):
         if first.day == second.day and second.start < first.end:
             raise ValueError(f"{seat}'s entries {str(first)!r} and {str(second)!r} overlap")
-    return Calendar(days, entries)
+    return Calendar(days, tuple(entries))
 
 
 class SchedulingGame(Strict):

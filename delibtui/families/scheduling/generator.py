@@ -57,7 +57,7 @@ def _attempt(rng: Random, days: int, count: int) -> SchedulingGame:
         seat = rng.choice(SEATS)
         unit = rng.choice(sorted(clock.units_of([rng.choice(extra)]) - kept))
         entry = _cover(rng, unit, members[seat].free_units - kept)
-        members[seat] = Calendar(days, sorted([*members[seat].entries, entry]))
+        members[seat] = Calendar(days, tuple(sorted([*members[seat].entries, entry])))
     return SchedulingGame(
         days=days,
         solutions=[clock.label(slot) for slot in sorted(planted)],
@@ -73,7 +73,7 @@ def _fill(rng: Random, days: int, kept: set[int]) -> Calendar:
         while any(kept.intersection(span) for span in spans):
             spans = _spans(rng, block.units)
         entries += [_entry(rng, span) for span in spans]
-    return Calendar(days, entries)
+    return Calendar(days, tuple(entries))
 
 
 def _spans(rng: Random, block: range) -> list[range]:

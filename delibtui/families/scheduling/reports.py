@@ -1,7 +1,7 @@
 """What a member can claim of its calendar, and what follows from those claims."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from delibtui import kit
@@ -13,6 +13,7 @@ from delibtui.families.scheduling.tally import PROPOSAL, ROUND
 FREE_ONLY, FREE, BUSY = "free only", "free", "busy"
 _WITH_NO_TIMES = {FREE_ONLY: "never free", FREE: "free (no times)", BUSY: "busy (no times)"}
 FROM, TO = "from", "to"
+_STARTS = clock.slots_within(clock.open_units(1))  # of the slots of a day, from its midnight
 Stretches = Sequence[Mapping[str, str]]
 
 
@@ -45,7 +46,7 @@ KEYS = {
 
 
 def free_time(calendar: Calendar, day: int) -> Stretches:
-    return _as_stretches(clock.intervals(calendar.slots, day))
+    return _as_stretches(calendar.free_hours[day])
 
 
 def _as_stretches(intervals: Iterable[str]) -> Stretches:
@@ -68,7 +69,7 @@ def slots_told(key: str, stretches: Stretches) -> dict[int, bool]:
     """Whether the speaker is free, for each slot that one claim settles."""
     (day, sense), units = KEYS[key], _units(key, stretches)
     midnight = (day - 1) * DAY_UNITS
-    slots = [midnight + start for start in clock.slots_within(clock.open_units(1))]
+    slots = [midnight + start for start in _STARTS]
     if sense == BUSY:
         return {slot: False for slot in slots if slot in units or slot + 1 in units}
     inside = {slot: slot in units and slot + 1 in units for slot in slots}
@@ -86,9 +87,8 @@ def _mistaken(calendar: Calendar, key: str, stretches: Stretches) -> set[int]:
 
 def _fact(calendar: Calendar, key: str) -> kit.Fact:
     (day, sense), mistaken = KEYS[key], partial(_mistaken, calendar, key)
-    truth = free_time(calendar, day)
-    if sense == BUSY:
-        truth = _as_stretches(entry.hours for entry in calendar.entries if entry.day == day)
+    booked = (entry.hours for entry in calendar.entries if entry.day == day)
+    truth = _as_stretches(booked) if sense == BUSY else free_time(calendar, day)
 
     def wording(stretches: Stretches) -> str:
         times = ", ".join(f"{stretch[FROM]}-{stretch[TO]}" for stretch in stretches)
@@ -105,9 +105,9 @@ def _fact(calendar: Calendar, key: str) -> kit.Fact:
     )
 
 
-def _facts(setup: kit.Setup[Any, Any], seat: str, events: Sequence[kit.Event]) -> list[kit.Fact]:
-    calendar = setup.game.members[seat]
-    return [_fact(calendar, key) for key, (day, _) in KEYS.items() if day <= calendar.days]
+@lru_cache(maxsize=256)  # they are the same in every turn
+def _facts(calendar: Calendar) -> Sequence[kit.Fact]:
+    return tuple(_fact(calendar, key) for key, (day, _) in KEYS.items() if day <= calendar.days)
 
 
 def _assess(
@@ -138,7 +138,7 @@ def _assess(
 
 
 FACTS = kit.Facts(
-    of=_facts,
+    of=lambda setup, seat, events: _facts(setup.game.members[seat]),
     help=(
         f'A value lists stretches of that day. "{FREE}" and "{BUSY}" give some of the times when '
         f'the speaker is so. "{FREE_ONLY}" gives all its free time, and says that the rest is busy.'
