@@ -3,10 +3,11 @@
     pip install textarena && python benchmarks/env.py [--profile]
 
 In both, the caller plays two seats for ten turns: nine offers with a message, and an acceptance.
-A step is reading a reply and building the next whole prompt. Resets and scoring are in the time.
+A step is reading a reply and building the next whole prompt. Resets and rewards are in the time.
 """
 
 import cProfile
+import gc
 import json
 import pstats
 import statistics
@@ -84,8 +85,10 @@ def delib_game(new_seeds=False, **settings):
             for reply in replies:
                 ((seat, seen),) = asked.items()
                 messages, _ = seen.messages, seen.schema
-                asked, _, done = env.step({seat: reply})
-            assert done and env.metrics["agreement"] and not env.metrics["invalid_replies"]
+                asked, rewards, done = env.step({seat: reply})
+                assert not seen.problem
+            assert done and rewards
+        assert env.metrics["agreement"]
         return sum(len(message["content"]) for message in messages)
 
     return prepare, play
@@ -110,6 +113,7 @@ def main():
     for _ in range(ROUNDS):  # in turn, so that a busy machine slows them alike
         for name, (prepare, play) in games.items():
             episodes = prepare()
+            gc.collect()  # or one side would pay for what another left
             started_s = time.process_time()
             sizes[name] = play(episodes)
             times[name].append((time.process_time() - started_s) / (EPISODES * TURNS))

@@ -12,7 +12,7 @@ from delibtui.engine.dice import Dice
 from delibtui.engine.events import FORFEIT, MOVE, OUTCOME, Event, Metrics, Move, View, copied
 from delibtui.engine.history import view_of
 from delibtui.engine.player import Player, Turn
-from delibtui.engine.rules import AnyFamily, brief_of, metrics_of, script_of, seats_of
+from delibtui.engine.rules import AnyFamily, brief_of, metrics_of, scores_of, script_of, seats_of
 from delibtui.engine.schema import IllegalMove
 from delibtui.engine.script import Ask, Consult, Given, NoScore, Say, Tell
 from delibtui.engine.seats import MODERATOR, Seat
@@ -59,6 +59,7 @@ class Match:
         self._ids = tuple(seat.id for seat in self.seats)
         self._briefs = {id: brief_of(family, setup, id, players.get(id)) for id in self._ids}
         self._settled: list[Event] = []
+        self._scores: Metrics | None = None
         self._script = script_of(family, setup, self.dice, self._settled)
         # The same script under a seat's own settings, run in step to word what that seat is asked.
         differing = {seat.id for seat in self.seats if seat.settings} | players.keys()
@@ -116,15 +117,22 @@ class Match:
         return [event for seat, steps in later if seat not in self.asks for event in steps]
 
     def metrics(self) -> Metrics:
-        return metrics_of(self.family, self.setup, self._settled)
+        scores = self._final_scores if self.outcome else None
+        return metrics_of(self.family, self.setup, self._settled, scores)
 
     def payoffs(self) -> dict[str, float]:
         """Each is 0 until the end, and if the game has no score."""
         try:
-            metrics = self.metrics() if self.outcome else {}
+            scores = self._final_scores if self.outcome else {}
         except NoScore:
-            metrics = {}
-        return {str(s): metrics.get(f"payoff_{s}", 0) for s in self.family.seats(self.setup)}
+            scores = {}
+        return {str(s): scores.get(f"payoff_{s}", 0) for s in self.family.seats(self.setup)}
+
+    @property
+    def _final_scores(self) -> Metrics:
+        if self._scores is None:
+            self._scores = scores_of(self.family, self.setup, self._settled)
+        return self._scores
 
     @property
     def _in_order(self) -> int:
@@ -216,7 +224,7 @@ class Match:
             if event.kind == MESSAGE and event.data.keys() <= set(SPEECH):
                 # It may be stored without the script's own data, which no migration can know.
                 new = replace(new, data={k: v for k, v in new.data.items() if k in event.data})
-            if _substance(new, given) != _substance(event, given):
+            if new != event and _substance(new, given) != _substance(event, given):
                 stored = "other data" if event.kind == new.kind else event.kind
                 raise Diverged(
                     f"turn {self.turn} gives a {new.kind} event where {stored} was stored"

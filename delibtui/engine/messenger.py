@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 from delibtui.engine.claims import ABOUT, CLAIMS, WHISPER_CLAIMS, Claims, Fact
@@ -33,6 +33,18 @@ MAX_FACTS = 100
 MAX_NOTE_CHARS = 2000
 
 
+def _once(find: Callable[[], Sequence[Fact]]) -> Callable[[], Sequence[Fact]]:
+    """As `functools.cache`, which takes too long to set up for every turn."""
+    found: list[Sequence[Fact]] = []
+
+    def facts() -> Sequence[Fact]:
+        if not found:
+            found.append(find())
+        return found[0]
+
+    return facts
+
+
 @dataclass
 class Messenger:
     """It adds the fields of talk to a request, and takes a move's words to those who hear them."""
@@ -44,6 +56,7 @@ class Messenger:
 
     def __post_init__(self) -> None:
         self.settings: Settings = self.setup.settings
+        self._partners = {s: self.settings.whisper_partners(s, self.seats) for s in self.seats}
         self._board: dict[tuple[str, str], None] = {}  # author and fact, in first-seen order
         self._posted: dict[tuple[str, str], dict[str, Any]] = {}  # the claims among them
         self._claims: dict[str, Callable[[], Claims]] = {}  # worked out only if they are used
@@ -69,7 +82,7 @@ class Messenger:
             if claims and claims.facts:
                 talk[CLAIMS] = claims
             talk[MESSAGE] = message
-        if partners := settings.whisper_partners(seat, self.seats):
+        if partners := self._partners[seat]:
             if len(partners) > 1:
                 talk[WHISPER_TO] = Choice(
                     (*partners, NOBODY), "seat", default=NOBODY, help="Who gets your whisper"
@@ -91,11 +104,12 @@ class Messenger:
                 f"This game's move has a field `{name}`, which these settings of talk need for "
                 "their own use. Rename the field, or change protocol, memory, routing or whispers."
             )
+        if talk.keys() == {MESSAGE}:
+            return schema  # which keeps what it has worked out
         fields: dict[str, Field] = {}
         for name, own in schema.fields.items():
             fields |= talk if name == MESSAGE else {name: own}
-        same = list(fields.items()) == list(schema.fields.items())
-        return schema if same else replace(schema, fields=fields)  # it keeps what it worked out
+        return replace(schema, fields=fields)
 
     def _speech(self, seat: str, move: Move) -> Move:
         own = self._own_fields.get(seat, ())
@@ -112,7 +126,7 @@ class Messenger:
             )
         facts: Callable[[], Sequence[Fact]] = tuple
         if self.facts_of:
-            facts = cache(partial(self.facts_of, seat, turn))
+            facts = _once(partial(self.facts_of, seat, turn))
             self._claims[seat] = lambda: Claims(facts(), default=[], help="Facts that you state")
         if seat in self._notes:
             yield Tell((seat,), NOTES, self._notes[seat], seat=seat)
@@ -132,7 +146,7 @@ class Messenger:
         elif reachable is not None:
             hint = self.setup.prompts.fill("reachable", seats=", ".join(others))
         self._listeners[seat] = others
-        partners = self.settings.whisper_partners(seat, self.seats)
+        partners = list(self._partners[seat])
         return replace(
             ask,
             schema=self._with_talk(seat, ask.schema, routing),
@@ -148,14 +162,17 @@ class Messenger:
         if also:
             also(move)
         move = self._speech(seat, move)
-        whispered = self._line(seat, move.get(WHISPER_CLAIMS)), move.get(WHISPER, "").strip()
-        if any(whispered) and move.get(WHISPER_TO) == NOBODY:
+        whispered = self._whole(seat, move.get(WHISPER_CLAIMS), move.get(WHISPER, "").strip())
+        if whispered and move.get(WHISPER_TO) == NOBODY:
             raise IllegalMove(f"name a seat in {WHISPER_TO}, or leave {WHISPER} empty")
-        for parts in ((self._line(seat, move.get(CLAIMS)), words_of(move)), whispered):
-            if limit and (length := len("\n".join(filter(None, parts)))) > limit:
+        for said in (self._whole(seat, move.get(CLAIMS), words_of(move)), whispered):
+            if limit and (length := len(said)) > limit:
                 raise IllegalMove(
                     f"its parts come to {length} characters, over the limit of {limit}"
                 )
+
+    def _whole(self, seat: str, claims: Sequence[Mapping[str, Any]] | None, words: str) -> str:
+        return "\n".join(filter(None, (self._line(seat, claims), words))) if claims else words
 
     def _line(self, seat: str, claims: Sequence[Mapping[str, Any]] | None) -> str:
         return self._claims[seat]().line(claims) if claims else ""
@@ -194,9 +211,10 @@ class Messenger:
             data |= {FACTS: facts, QUESTION: question, MESSAGE: message}
         data |= claimed and claimed | {MESSAGE: message}
         yield from self.relay(sender, move, MESSAGE, _under(claimed, text), data, reachable)
-        partners = self.settings.whisper_partners(sender, self.seats)
+        if not (partners := self._partners[sender]):
+            return
         claimed, whisper = self._claimed(sender, move.get(WHISPER_CLAIMS)), move.get(WHISPER, "")
-        if partners and (claimed or whisper.strip()):
+        if claimed or whisper.strip():
             partner = move.get(WHISPER_TO, partners[0])
             pair = tuple(seat for seat in self.seats if seat in (sender, partner))
             data = {TO: partner} | (claimed and claimed | {MESSAGE: whisper})

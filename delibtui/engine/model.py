@@ -1,5 +1,6 @@
 """The base of everything that a user writes by hand: games, settings and configuration."""
 
+from functools import lru_cache
 from typing import Annotated, Any, TypeVar
 from unicodedata import normalize
 
@@ -53,6 +54,7 @@ def require_known(where: str, what: str, names: Any, known: Any) -> None:
             raise ValueError(f"{where} names the unknown {what} {name!r}. {suggest(name, known)}")
 
 
+@lru_cache(maxsize=1024)  # every reply has the same few keys
 def fold(name: str) -> str:
     """The form in which names are compared: case, spacing and underscores do not count."""
     return " ".join(normalize("NFC", name).replace("_", " ").casefold().split())

@@ -138,31 +138,41 @@ def family_events(setup: AnySetup, events: Sequence[Event]) -> Sequence[Event]:
     return without_moderator(events) if setup.settings.moderator else events
 
 
-def metrics_of(family: AnyFamily, setup: AnySetup, events: Sequence[Event]) -> Metrics:
-    """All of a finished episode's metrics."""
-    metrics = _scores_and_counts(family, setup, family_events(setup, events))
+def metrics_of(
+    family: AnyFamily, setup: AnySetup, events: Sequence[Event], scores: Metrics | None = None
+) -> Metrics:
+    """All of a finished episode's metrics. Give its `scores` if they are known."""
+    scores = scores or scores_of(family, setup, events)
+    metrics = scores | _diagnoses_and_counts(family, setup, family_events(setup, events))
     if setup.settings.moderator:
         made = [event for event in events if event.seat == MODERATOR]
         metrics |= {name: metrics.get(name, 0) + n for name, n in _bad_replies(made).items()}
         metrics["moderator_words"] = sum(count_words(e.text) for e in made if e.kind == MESSAGE)
     if setup.settings.whispers:
         metrics["whispers"] = sum(event.kind == WHISPER for event in events)
+    return _finite(metrics)
+
+
+def scores_of(family: AnyFamily, setup: AnySetup, events: Sequence[Event]) -> Metrics:
+    """The family's own, with a payoff for every seat."""
+    scores = family.score(setup, family_events(setup, events))
+    payoffs = (f"payoff_{seat}" for seat in family.seats(setup))
+    return _finite({**scores, **{name: scores.get(name, scores["score"]) for name in payoffs}})
+
+
+def _finite(metrics: Metrics) -> Metrics:
     for name, value in metrics.items():
         if isinstance(value, float) and not math.isfinite(value):
             raise ValueError(f"the metric {name} is {value}. Leave out what is undefined")
     return metrics
 
 
-def _scores_and_counts(family: AnyFamily, setup: AnySetup, events: Sequence[Event]) -> Metrics:
-    """The family's scores, and the counts that every family shares."""
+def _diagnoses_and_counts(family: AnyFamily, setup: AnySetup, events: Sequence[Event]) -> Metrics:
+    """The counts are those that every family shares."""
     diagnostics, facts = family.diagnostics, family.private_facts
     found = {finding.name for finding in diagnostics.diagnose(setup, events)}
     ruled_out = set(diagnostics.ruled_out(setup))
-    scores = family.score(setup, events)
-    payoffs = (f"payoff_{seat}" for seat in family.seats(setup))
     return {
-        **scores,
-        **{name: scores.get(name, scores["score"]) for name in payoffs},
         **{name: int(name in found) for name in diagnostics.diagnoses if name not in ruled_out},
         **_claimed(family, setup, events).metrics,
         **({UNREAD_TALK: int(bool(facts.in_words(setup, events)))} if facts else {}),

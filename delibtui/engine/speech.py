@@ -38,7 +38,7 @@ _UNSPACED_WORD = re.compile(f"(?:[{_IDEOGRAPHS}]{{1,2}}|[{_LETTERS}]{{1,4}})[^\\
 
 def words_of(parts: Mapping[str, Any]) -> str:
     lines = [*parts.get(FACTS, ()), parts.get(QUESTION, ""), parts.get(MESSAGE, "")]
-    return "\n".join(line for line in lines if line.strip())
+    return "\n".join(filter(str.strip, lines))
 
 
 def own_words(event: Event) -> str:

@@ -76,7 +76,9 @@ class Talk:
         for after in (False, True):
             if after:
                 yield from self._messenger.deliver(seat, move, reachable, data)
-            for step in (s for s in self._extras if (s.seat, s.after_message) == (seat, after)):
+            for step in self._extras:
+                if (step.seat, step.after_message) != (seat, after):
+                    continue
                 if isinstance(step, Say):
                     yield from self._messenger.relay(
                         seat, move, step.kind, step.text, step.data, reachable

@@ -5,10 +5,11 @@ import operator
 import reprlib
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from numbers import Real
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any, NoReturn, Self
+from typing import Any, NamedTuple, NoReturn, Self
 from weakref import WeakSet
 
 from delibtui.datasets.loose import dataset_of, open_dataset
@@ -34,8 +35,7 @@ Asked = dict[str, Observation]
 FORKS = "-forks"  # ends the name of the run that a recorded Env's forks go in
 
 
-@dataclass(frozen=True, slots=True)
-class _Pending:
+class _Pending(NamedTuple):
     """An open seat's turn, with the replies that it has had."""
 
     turn: Turn
@@ -51,8 +51,17 @@ class _Play:
     session: Session
     players: Mapping[str, SteppedPlayer]
     pending: dict[str, _Pending] = field(default_factory=dict)
-    metrics: Metrics | None = None
+    payoffs: Metrics | None = None  # by seat, once it is over
     forks: int = 0
+
+    @cached_property
+    def metrics(self) -> Metrics:
+        """A training loop seldom asks, and so seldom pays for the diagnoses."""
+        return self.session.metrics()
+
+    @cached_property
+    def no_rewards(self) -> Mapping[str, float]:
+        return dict.fromkeys(self.session.job.episode.contestants, 0.0)
 
     def hear(self, turn: Turn, replies: tuple[Completion, ...] = (), seconds: float = 0) -> None:
         result = self.players[turn.seat].play(turn, replies)
@@ -63,8 +72,8 @@ class _Play:
             self.session.submit(turn.seat, result, seconds)
 
     def advance(self) -> None:
-        while self.metrics is None:
-            self.metrics = self.session.advance()
+        while self.payoffs is None:
+            self.payoffs = self.session.advance()
             if not (new := [seat for seat in self.session.match.asks if seat not in self.pending]):
                 return
             for seat in new:
@@ -175,7 +184,7 @@ class Env:
             asked, reply = play.pending[seat], read_text(text, cut_off=seat in short)
             play.hear(asked.turn, (*asked.replies, reply), asked.seconds + float(seconds))
         play.advance()
-        return self.asked, self.rewards, play.metrics is not None
+        return self.asked, self.rewards, play.payoffs is not None
 
     def fork(self, seed: int | None = None) -> Self:
         """An independent copy, which calls no model again for what has been played.
@@ -187,7 +196,7 @@ class Env:
         twin._schedule = self._schedule.copy()
         if self._play:
             play = self._current
-            if play.metrics is None:  # a finished episode cannot change, so it is shared
+            if play.payoffs is None:  # a finished episode cannot change, so it is shared
                 match = play.session.match
                 twin._play = self._seat(self._branch(seed), match.early_moves)
                 for seat, asked in play.pending.items():
@@ -232,24 +241,25 @@ class Env:
 
     @property
     def asked(self) -> Asked:
-        pending = self._current.pending
-        return {s: pending[s].observation for s in self._current.session.match.asks if s in pending}
+        pending, asks = self._current.pending, self._current.session.match.asks
+        return {seat: pending[seat].observation for seat in asks if seat in pending}
 
     @property
     def rewards(self) -> dict[str, float]:
         """Every seat's payoff. Each is 0 until the end."""
         play = self._current
-        metrics, seats = play.metrics or {}, play.session.job.episode.contestants
-        return {seat: float(metrics.get(f"payoff_{seat}", 0)) for seat in seats}
+        if (payoffs := play.payoffs) is None:
+            return dict(play.no_rewards)
+        return {seat: float(payoffs.get(seat, 0)) for seat in play.no_rewards}
 
     @property
     def done(self) -> bool:
-        return self._current.metrics is not None
+        return self._current.payoffs is not None
 
     @property
     def metrics(self) -> Metrics:
         """All of the episode's scores and counts. It is empty until the end."""
-        return dict(self._current.metrics or {})
+        return dict(self._current.metrics) if self.done else {}
 
     @property
     def events(self) -> list[Event]:
@@ -306,7 +316,7 @@ class Env:
         self._require_open()
         if name in play.pending:
             return name
-        if play.metrics is not None:
+        if play.payoffs is not None:
             raise InputError("This episode is over. Call env.reset() for the next.")
         if (seat := find_seat(str(name), play.session.match.seats)) not in play.pending:
             waiting = " and ".join(self.asked) or "a model; step({}) tries it again"

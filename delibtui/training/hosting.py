@@ -38,7 +38,10 @@ class Session(Protocol):
     def submit(self, seat: str, move: Move | None, seconds: float) -> None: ...
 
     def advance(self) -> Metrics | None:
-        """Let the others move until an open seat must. At the end, it gives the metrics."""
+        """Let the others move until an open seat must. At the end, it gives each seat's payoff."""
+
+    def metrics(self) -> Metrics:
+        """Once it is over."""
 
 
 class MemorySession:
@@ -65,9 +68,13 @@ class MemorySession:
         self.match.submit(seat, move)
 
     def advance(self) -> Metrics | None:
-        play_out(self.match, self._players)
+        if self._players or self.match.question:
+            play_out(self.match, self._players)
+        return self.match.payoffs() if self.match.outcome else None
+
+    def metrics(self) -> Metrics:
         try:
-            return self.match.metrics() if self.match.outcome else None
+            return self.match.metrics()
         except NoScore:
             return {}
 
@@ -77,6 +84,7 @@ class StoredSession:
         self.job, self._store = job, clients.store
         self._driver = Driver(clients, job, open_seats)
         self.match = self._driver.stored.match
+        self._metrics: Metrics = {}
 
     def turn_of(self, seat: str) -> Turn:
         return self._driver.stored.turn_of(seat)
@@ -91,7 +99,13 @@ class StoredSession:
             if isinstance(failed.__cause__, TransportError | Unanswered):
                 raise EndpointError(str(failed)) from None
             raise failed.__cause__ or failed from None  # as it would be raised in memory
-        return dict(refreshed(self._store, self.job.episode).metrics) if over else None
+        if not over:
+            return None
+        self._metrics = dict(refreshed(self._store, self.job.episode).metrics)
+        return {s: self._metrics.get(f"payoff_{s}", 0) for s in self.job.episode.contestants}
+
+    def metrics(self) -> Metrics:
+        return self._metrics
 
 
 class Host:

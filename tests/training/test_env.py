@@ -287,3 +287,14 @@ def started():
 def test_misuse_is_named(misuse, message):
     with pytest.raises(InputError, match=message):
         misuse()
+
+
+def test_diagnoses_are_worked_out_only_when_the_metrics_are_asked_for(monkeypatch):
+    scoring, looked = "delibtui.families.bargaining.scoring", []
+    monkeypatch.setattr(f"{scoring}.deals_below_reserved", lambda *given: looked.append(1) or [])
+    env = Env("bargaining")
+    env.reset(0)
+    _, rewards, done = env.step({"party_0": '{"action": "end", "message": ""}'})
+    assert done and not looked
+    assert rewards == {seat: env.metrics[f"payoff_{seat}"] for seat in env.seats}
+    assert env.metrics["below_own_threshold"] == 0 and looked == [1]

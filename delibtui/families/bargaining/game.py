@@ -225,7 +225,7 @@ class Scenario(Strict):
     def outcomes(self) -> int:
         return prod(len(issue.grid) for issue in self.issues)
 
-    @property
+    @cached_property
     def seats(self) -> tuple[str, ...]:
         return tuple(f"party_{index}" for index in range(len(self.parties)))
 
