@@ -100,7 +100,9 @@ def rates(name, player, episodes, among=None):
         table = {seat: mover if seat in judged else among for seat in seats}
         events, metrics = play(family, game, table, Dice(game=number))
         setup = seated(family, setup, {s: p for s, p in table.items() if isinstance(p, str)})
-        own = {f.name for f in findings_of(family, setup, events) if f.seat in judged}
+        own = {diagnosis for diagnosis in diagnoses_of(family) if metrics.get(diagnosis)}
+        if own and among:  # the metrics do not say whose they are
+            own = {f.name for f in findings_of(family, setup, events) if f.seat in judged}
         for diagnosis in diagnoses_of(family):
             if diagnosis in metrics:
                 found[diagnosis].append(diagnosis in own)

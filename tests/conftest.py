@@ -2,6 +2,7 @@ import gc
 import io
 import json
 import os
+import sqlite3
 import sys
 import warnings
 from dataclasses import dataclass
@@ -9,9 +10,11 @@ from functools import cache
 
 import pytest
 import typer.main
+from sqlite_utils import Database
 
 from delibtui.cli.app import main
 from delibtui.datasets import library
+from delibtui.store.migrations import migrations
 from tests.fake_model import answer
 from tests.paths import SHARED_DATA
 from tests.server import ChatServer
@@ -46,6 +49,32 @@ def start_up_done_once():
             library, "read_dataset", lambda path: (once if path.parent == folder else read)(path)
         )
         yield
+
+
+@cache
+def newest_schema():
+    """The statements that give an empty database what every migration in turn would."""
+    db = Database(sqlite3.connect(":memory:"))
+    type(migrations).apply(migrations, db)
+    made = [sql for (sql,) in db.execute("SELECT sql FROM sqlite_master WHERE sql NOT NULL")]
+    return made + [sql for sql in db.conn.iterdump() if sql.startswith("INSERT")]
+
+
+@pytest.fixture(autouse=True)
+def migrated_once(request, monkeypatch):
+    """Migrating takes longer than a short game. Old files and tests/store still go through it."""
+    apply = migrations.apply
+
+    def quickly(db, **options):
+        if options or set(db.table_names()) - {migrations.migrations_table}:
+            apply(db, **options)
+            return
+        db.execute(f"DROP TABLE IF EXISTS {migrations.migrations_table}")
+        for statement in newest_schema():
+            db.execute(statement)
+
+    if request.path.parent.name != "store":
+        monkeypatch.setattr(migrations, "apply", quickly)
 
 
 @pytest.fixture(autouse=True)
