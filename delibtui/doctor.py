@@ -16,6 +16,7 @@ from delibtui.errors import EndpointError, InputError
 from delibtui.models.client import ModelClient
 from delibtui.models.config import Config
 from delibtui.models.exchange import Completion, Exchange, TransportError
+from delibtui.models.payload import parse_reply
 from delibtui.models.presets import DEFAULT_ENDPOINT
 from delibtui.models.room import Room
 from delibtui.models.spec import ModelSpec, resolve_model
@@ -175,6 +176,7 @@ def _accounting(spec: ModelSpec, exchange: Exchange) -> str:
     usage = exchange.usage
     if not usage.is_whole:
         return "Usage is not reported, so tokens cannot be counted."
-    if spec.cost_usd(usage) is None:
+    if spec.cost_usd(usage, spec.tier_served(parse_reply(exchange.raw_reply))) is None:
         return "Usage is reported; for costs, set usd_per_million_tokens in config.toml."
-    return "Usage is reported and its cost is known."
+    is_estimate = usage.cost_usd is None and spec.is_estimated()
+    return f"Usage is reported and its cost is {'estimated' if is_estimate else 'known'}."

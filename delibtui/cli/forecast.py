@@ -1,26 +1,33 @@
 """What `delib run --dry-run` prints."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from delibtui.cli.output import print_tables
 from delibtui.engine.player_names import is_function
 from delibtui.episodes.arms import Arm, arm_labels, with_seat_settings
 from delibtui.labels.annotating import Work
-from delibtui.labels.forecast import forecast_labels
+from delibtui.labels.forecast import forecast_labels, learn_labels
+from delibtui.models.price_table import edition
 from delibtui.models.room import LAST_CAP
+from delibtui.models.spec import ModelSpec
 from delibtui.output.numbers import compact, dollars
+from delibtui.output.spending import estimate_note
 from delibtui.output.tables import TextTable
 from delibtui.players.roster import Roster
 from delibtui.store.database import Store
-from delibtui.sweep.forecast import Expense, Forecast, forecast
+from delibtui.sweep.forecast import Expense, Forecast
+from delibtui.sweep.learning import Basis, Learner, Learnt
 from delibtui.sweep.plan import Plan
 from delibtui.sweep.repeats import require_real_repeats
 from delibtui.sweep.resume import remaining_work
 
 METHOD = (
-    "Nothing was sent. Low is the shortest game with brief replies and cached prompts; high is the "
-    "longest with wordy ones and no cache. Bad replies cost more."
+    "Low is the shortest game with brief replies and cached prompts; high is the longest with "
+    "wordy ones and no cache. Bad replies cost more. A pilot of 10 episodes narrows this."
 )
+UNSENT = "Nothing was sent."
+ENOUGH_EPISODES = 10
 UNCOUNTED = "Calls that a function of your own makes are not counted, here or in a budget."
 LABELS_METHOD = (
     "Nothing was sent. Low has brief replies and cached prompts; high has wordy ones and no cache. "
@@ -32,13 +39,11 @@ COLUMNS = ("episodes", "calls", "prompt tokens", "completion tokens", "cost")
 def print_forecast(plan: Plan, roster: Roster, db: Path | None, overwrite: bool) -> None:
     with Store(db, create=False) as store:
         remaining = remaining_work(store, plan, overwrite)
-    require_real_repeats(remaining.jobs, remaining.kept, roster)
-    arms = forecast(remaining.jobs, roster)
+        require_real_repeats(remaining.jobs, remaining.kept, roster)
+        arms = Learner(store, roster).forecast(remaining.jobs)
     total = Forecast(remaining.jobs)
     for arm in arms:
-        total.low.add(arm.low)
-        total.high.add(arm.high)
-        total.full.add(arm.full)
+        total.add(arm)
     firsts = [arm.jobs[0].episode for arm in arms]
     labels = arm_labels(
         with_seat_settings([Arm(e.run, e.dataset, e.family, e.lineup, e.condition) for e in firsts])
@@ -51,17 +56,72 @@ def print_forecast(plan: Plan, roster: Roster, db: Path | None, overwrite: bool)
     title = f"Run {plan.run}: {len(remaining.jobs)} episodes to play{earlier}"
     rows.append(["total", *_figures(len(total.jobs), total.low, total.high)])
     own_code = any(is_function(name) for first in firsts for name in first.players.values())
-    notes = [METHOD, *_thinking(total.high, total.full), *[UNCOUNTED] * own_code]
+    notes = [
+        UNSENT,
+        *_bases([row[0] for row in rows], arms),
+        *_thinking(total.high, total.full),
+        *_prices(roster.specs.values()),
+        *[UNCOUNTED] * own_code,
+    ]
     print_tables([TextTable(title, ["arm", *COLUMNS], rows, notes=notes)])
 
 
 def print_labels_forecast(work: Work, roster: Roster) -> None:
-    judge = work.judge
-    episodes, low, high, full = forecast_labels(work, roster.specs[judge.name])
+    judge, spec = work.judge, roster.specs[work.judge.name]
+    if learnt := learn_labels(work, spec):
+        episodes, labelled, low = learnt
+        high, notes = low, [f"{UNSENT} It goes by this judge's calls on {_episodes(labelled)}."]
+    else:
+        episodes, low, high, full = forecast_labels(work, spec)
+        notes = [LABELS_METHOD, *_thinking(high, full)]
     row = [judge.name, *_figures(episodes, low, high)]
     title = f"Left to label with {judge.rubric.name}"
-    notes = [LABELS_METHOD, *_thinking(high, full)]
+    notes += _prices([spec])
     print_tables([TextTable(title, ["judge", *COLUMNS], [row], notes=notes)])
+
+
+def _bases(labels: Sequence[str], arms: Sequence[Learnt]) -> Iterator[str]:
+    for label, arm in zip(labels, arms, strict=False):
+        if not arm.bases:
+            continue
+        said = [f"{label}: {'; '.join(map(_basis, arm.bases))}."]
+        if doubts := dict.fromkeys(doubt for basis in arm.bases for doubt in _doubts(basis)):
+            said.append(f"Less sure, since {' and '.join(doubts)}.")
+            calls, _, _, cost = _figures(0, arm.shortest, arm.longest)[1:]
+            if round(arm.shortest.calls) != round(arm.longest.calls):
+                span = f"{calls} calls" if arm.longest.cost_usd is None else cost
+                said.append(f"From the shortest games to the longest, it is {span}.")
+        yield " ".join(said)
+    if unseen := dict.fromkeys(name for arm in arms for name in arm.unseen):
+        yield f"No calls of {', '.join(unseen)} on such games are stored. {METHOD}"
+
+
+def _basis(basis: Basis) -> str:
+    pilot = basis.pilot
+    runs = ", ".join(dict.fromkeys(episode.run for episode in pilot.episodes))
+    count = _episodes(len(pilot.episodes))
+    cut = len(pilot.episodes) - pilot.finished
+    remarks = [f"{cut} cut short"] * bool(cut)
+    if pilot.margin is not None and not any(_doubts(basis)):
+        remarks.append(f"give or take {max(pilot.margin, 0.01):.0%} by their spread")
+    return f"{basis.player} as in {count} of {runs}" + f" ({', '.join(remarks)})" * bool(remarks)
+
+
+def _episodes(count: int) -> str:
+    return f"{count} episode{'s' * (count > 1)}"
+
+
+def _doubts(basis: Basis) -> Iterator[str]:
+    if basis.differences:
+        yield f"it is scaled from a pilot that differs in {', '.join(basis.differences)}"
+    if basis.pilot.finished < ENOUGH_EPISODES:
+        yield f"fewer than {ENOUGH_EPISODES} episodes have finished"
+    if basis.pilot.open_ended:
+        yield "the longest were cut short, and are taken to run to their limit"
+
+
+def _prices(specs: Iterable[ModelSpec]) -> list[str]:
+    return [estimate_note([edition()])] if any(spec.is_estimated() for spec in specs) else []
 
 
 def _thinking(high: Expense, full: Expense) -> list[str]:

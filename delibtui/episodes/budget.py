@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from delibtui.errors import InputError
 from delibtui.models.exchange import Usage
-from delibtui.models.spec import ModelSpec, resolve_model
+from delibtui.models.flex import STANDARD
+from delibtui.models.spec import ModelSpec, cost_at
 from delibtui.players.roster import Roster
 from delibtui.store.database import Store
 from delibtui.store.ledger import Account, Charge, charges_after
@@ -16,10 +17,16 @@ from delibtui.store.ledger import Account, Charge, charges_after
 def require_prices(specs: Mapping[str, ModelSpec]) -> None:
     for player, spec in specs.items():
         if spec.prices_at() is None:
-            raise _unpriced(player)
+            raise _unpriced(player, spec)
 
 
-def _unpriced(player: str) -> InputError:
+def _unpriced(player: str, spec: ModelSpec) -> InputError:
+    if spec.is_flex and spec.prices_at(STANDARD):
+        return InputError(
+            f"--budget-usd needs a flex price for {player}, and the price table has none, so this "
+            "model may have no flex tier. In config.toml, turn flex off for it, or set its "
+            "usd_per_million_tokens."
+        )
     return InputError(
         f"--budget-usd needs a price for {player}, which this run calls, and its price is "
         f'unknown. In config.toml, under [models."{player}"], set usd_per_million_tokens = '
@@ -50,7 +57,7 @@ class Budget:
         The calls that `sender`, this process, has in flight count once they end.
         """
         self._store, self._account, self._sender = store, account, sender
-        self._specs, self._config = dict(roster.specs), roster.config
+        self._roster = roster
         self._usd = math.inf if usd is None else usd
         self._tokens = math.inf if tokens is None else tokens
         self.confirmed = self.unconfirmed = self._unconfirmed_and_ended = Spent()
@@ -78,26 +85,28 @@ class Budget:
         self._last_row, ended, in_flight = charges_after(
             self._store, self._account, self._last_row, self._sender
         )
-        for player, bill, written, _ in ended:
+        for player, bill, written, _, length in ended:
             prompt, completion = bill.prompt_tokens or 0, bill.completion_tokens or 0
             usage = Usage(prompt, completion, bill.cached_tokens, None, bill.cost_usd, written)
-            self.confirmed = self.confirmed.plus(self._priced(player, usage))
+            self.confirmed = self.confirmed.plus(self._priced(player, usage, length))
         self._unconfirmed_and_ended = self._with_unconfirmed(self._unconfirmed_and_ended, ended)
         self.unconfirmed = self._with_unconfirmed(self._unconfirmed_and_ended, in_flight)
 
     def _with_unconfirmed(self, spent: Spent, charges: Iterable[Charge]) -> Spent:
-        for player, bill, _, prompt in charges:
+        for player, bill, _, prompt, length in charges:
             completion = bill.unconfirmed_tokens - prompt
             usage = Usage(prompt, completion, cost_usd=bill.unconfirmed_cost_usd)
-            spent = spent.plus(self._priced(player, usage))
+            spent = spent.plus(self._priced(player, usage, length))
         return spent
 
-    def _priced(self, player: str, usage: Usage) -> Spent:
+    def _priced(self, player: str, usage: Usage, prompt_length: int) -> Spent:
         """At today's prices, if none was known when the calls were made."""
         if (cost_usd := usage.cost_usd) is None:
-            if player not in self._specs:
-                self._specs[player] = resolve_model(player, self._config, {}, offline=True)
-            cost_usd = self._specs[player].cost_usd(usage)
-        if cost_usd is None and self._usd < math.inf:
-            raise _unpriced(player)
+            spec = self._roster.priced(player)
+            # Nothing shows that they were served as flex.
+            dearer = spec.prices_at(STANDARD, prompt_length) if spec.is_flex else None
+            if prices := dearer or spec.prices_at(None, prompt_length):
+                cost_usd = cost_at(prices, usage)
+            elif self._usd < math.inf:
+                raise _unpriced(player, spec)
         return Spent((usage.prompt_tokens or 0) + (usage.completion_tokens or 0), cost_usd or 0)

@@ -18,7 +18,7 @@ class InFlight:
     """Shared by all threads."""
 
     def __init__(self, store: Store) -> None:
-        self._store = store
+        self.store = store
         self.sender = secrets.token_hex(6)
         self._numbers = count()
         self._unwritten: dict[int, Callable[[], Flight]] = {}
@@ -39,7 +39,7 @@ class InFlight:
         """Call it in the transaction that stores the attempt, so that it counts exactly once."""
         self._unwritten.pop(number, None)
         if row := self._rows.pop(number, None):
-            end_flight(self._store, row, self.sender)
+            end_flight(self.store, row, self.sender)
 
     def _watch(self) -> None:
         while True:
@@ -53,9 +53,9 @@ class InFlight:
 
     def _write(self, numbers: list[int]) -> None:
         try:
-            with self._store.transaction():
+            with self.store.transaction():
                 slow = {n: self._unwritten.pop(n)() for n in numbers if n in self._unwritten}
-                self._rows |= {n: add_flight(self._store, flight) for n, flight in slow.items()}
+                self._rows |= {n: add_flight(self.store, flight) for n, flight in slow.items()}
         except sqlite3.Error:  # which storing the calls themselves will report
             for number in numbers:
                 self._unwritten.pop(number, None)

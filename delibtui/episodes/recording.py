@@ -9,10 +9,11 @@ from delibtui.episodes.in_flight import InFlight
 from delibtui.models.billing import worst_case
 from delibtui.models.exchange import Completion, Exchange, Usage
 from delibtui.models.payload import as_text, parse_reply
+from delibtui.models.price_table import edition
 from delibtui.models.spec import ModelSpec
 from delibtui.players.model_player import CallKey
 from delibtui.store.calls import Call
-from delibtui.store.ledger import Flight
+from delibtui.store.ledger import Flight, note_estimate
 
 MAX_NAME_CHARS = 300
 
@@ -42,14 +43,18 @@ class Recording:
         sender, most = self.in_flight.sender, _priced(self.spec, worst_case(size, cap, Usage()))
         return Flight(self.episode, self.version, sender, self.spec.player, *most)
 
-    def _land(self) -> None:
+    def _land(self, price_table: str | None) -> None:
+        if price_table:
+            store, player = self.in_flight.store, self.spec.player
+            note_estimate(store, self.episode, self.version, player, price_table)
         if self._flight is not None:
             self.in_flight.end(self._flight)
 
     def __call__(self, exchange: Exchange, unplayed: str | None) -> Callable[[], None]:
         call, reply = as_call(self.key, self.spec, exchange), exchange.completion
         stored = call._replace(error=unplayed) if unplayed else call
-        set_error = self.store(stored, exchange.body, self._land)
+        price_table = edition() if _is_estimate(self.spec, exchange, call) else None
+        set_error = self.store(stored, exchange.body, partial(self._land, price_table))
         self.on_attempt(call, None if unplayed else reply)
         if reply and call.answered_by:
             self.check(call.answered_by, set_error)
@@ -59,6 +64,13 @@ class Recording:
             self.on_attempt(None, reply)
 
         return play_after_all
+
+
+def _is_estimate(spec: ModelSpec, exchange: Exchange, call: Call) -> bool:
+    is_priced = exchange.usage.cost_usd is None and (call.cost_usd or call.unconfirmed_cost_usd)
+    if not (is_priced and spec.seller):
+        return False
+    return not spec.prices or spec.is_estimated(spec.tier_served(parse_reply(exchange.raw_reply)))
 
 
 def _priced(spec: ModelSpec, usage: Usage | None) -> tuple[int | None, int | None, float | None]:

@@ -28,6 +28,7 @@ from delibtui.models.exchange import (
 )
 from delibtui.models.faults import Fault, Kind, classify
 from delibtui.models.payload import parse_reply
+from delibtui.models.price_table import edition
 from delibtui.models.replies import NotACompletion, read_completion
 from delibtui.models.spec import ModelSpec
 from delibtui.models.throttle import Throttle
@@ -38,6 +39,7 @@ MAX_BACKOFF_S = 30.0
 MAX_RETRY_AFTER_S = 120.0
 SLOW_START_NOTICE_S = 10.0
 BROKE_OFF = "the stream broke off"
+ESTIMATED = "its costs are estimates, from the list prices in"
 NOT_FLEX = "a reply does not say that it was served as flex, so it does not get that price."
 CONTEXT_TRIAL = "not a move, but a trial of the server's context window"
 
@@ -190,13 +192,17 @@ class ModelClient:
         ):
             outcome, exchange = fault, replace(exchange, completion=None, error=fault.cause)
         tally.record(exchange)
-        if self.spec.is_flex and exchange.completion:
-            self._check_tier(received.text)
+        if exchange.completion and (self.spec.is_flex or self.spec.seller):
+            self._explain_price(exchange)
         return outcome
 
-    def _check_tier(self, raw_reply: str) -> None:
-        if self.spec.tier_served(parse_reply(raw_reply)) != self.spec.tier:
+    def _explain_price(self, exchange: Exchange) -> None:
+        spec = self.spec
+        if spec.is_flex and spec.tier_served(parse_reply(exchange.raw_reply)) != spec.tier:
             self._say_once(NOT_FLEX, NOT_FLEX)
+        is_new = ESTIMATED not in self._announced and exchange.usage.cost_usd is None
+        if is_new and spec.is_estimated():
+            self._say_once(ESTIMATED, f"{ESTIMATED} {edition()}.")
 
     def _post(
         self, dialect: Dialect, request: Request, on_send: OnSend

@@ -82,14 +82,18 @@ class ModelSpec:
         timeout_s = min(self.timeout_s, TIMEOUT_S)
         return replace(self, is_flex=False, extra=extra, timeout_s=timeout_s, prices=None)
 
-    def own_prices(self, tier: str | None = None) -> Prices | None:
+    def _own_prices(self, tier: str | None = None) -> Prices | None:
         return None if self.is_flex and tier not in (None, flex.FLEX) else self.prices
 
     def prices_at(self, tier: str | None = None, prompt_tokens: int = 0) -> Prices | None:
         """The user's own, else the table's. With no `tier`, at the one that is asked for."""
-        if (own := self.own_prices(tier)) or not self.seller:
+        if (own := self._own_prices(tier)) or not self.seller:
             return own
         return listed_prices(self.seller, self.model, tier or self.tier, prompt_tokens)
+
+    def is_estimated(self, tier: str | None = None) -> bool:
+        """Whether its prices are the table's."""
+        return not self._own_prices(tier) and self.prices_at(tier) is not None
 
     def cost_usd(self, usage: Usage, tier: str | None = None) -> float | None:
         """Of one call: the server's own figure, else one from the prices, else None."""
@@ -97,17 +101,8 @@ class ModelSpec:
             return usage.cost_usd
         if usage.prompt_tokens is None or usage.completion_tokens is None:
             return None
-        if (prices := self.prices_at(tier, usage.prompt_tokens)) is None:
-            return None
-        read = min(usage.cached_tokens or 0, usage.prompt_tokens)
-        written = min(usage.cache_write_tokens or 0, usage.prompt_tokens - read)
-        usual_write_price = CACHE_WRITE_FACTOR * prices.prompt
-        return (
-            (usage.prompt_tokens - read - written) * prices.prompt
-            + read * (prices.prompt if prices.cached is None else prices.cached)
-            + written * (usual_write_price if prices.cache_write is None else prices.cache_write)
-            + usage.completion_tokens * prices.completion
-        ) / 1e6
+        prices = self.prices_at(tier, usage.prompt_tokens)
+        return cost_at(prices, usage) if prices else None
 
     def identity(self) -> dict[str, Any]:
         """What changes this player's answers. Moving the server or its key does not."""
@@ -115,6 +110,19 @@ class ModelSpec:
         unwritten = self.implied & {flex.TIER}
         extra = {key: value for key, value in self.extra.items() if key not in unwritten}
         return {"model": self.model, "extra": extra, **persona}
+
+
+def cost_at(prices: Prices, usage: Usage) -> float:
+    prompt = usage.prompt_tokens or 0
+    read = min(usage.cached_tokens or 0, prompt)
+    written = min(usage.cache_write_tokens or 0, prompt - read)
+    usual_write_price = CACHE_WRITE_FACTOR * prices.prompt
+    return (
+        (prompt - read - written) * prices.prompt
+        + read * (prices.prompt if prices.cached is None else prices.cached)
+        + written * (usual_write_price if prices.cache_write is None else prices.cache_write)
+        + (usage.completion_tokens or 0) * prices.completion
+    ) / 1e6
 
 
 def _tier(name: object) -> str:

@@ -1,6 +1,6 @@
 """Tables of calls, tokens and cost."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from delibtui.engine.events import INVALID, REFUSED, TRUNCATED
 from delibtui.episodes.arms import arm_labels
@@ -72,7 +72,14 @@ def spending_table(
     if any(bill.unconfirmed_calls for bill in shown):
         columns["unconfirmed"] = list(map(_unconfirmed_cell, shown))
         notes.append(UNCONFIRMED_NOTE)
+    if editions := [bill.price_table for bill in shown if bill.price_table]:
+        notes.append(estimate_note(editions))
     return TextTable(title, list(columns), list(zip(*columns.values(), strict=True)), notes=notes)
+
+
+def estimate_note(editions: Iterable[str]) -> str:
+    tables = " and ".join(sorted(set(editions)))
+    return f"Costs are estimates, from the list prices in {tables}."
 
 
 def _unconfirmed_cell(bill: Bill) -> str:

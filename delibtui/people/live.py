@@ -28,6 +28,7 @@ MAX_RETRIES = 2
 def clients_for_people(
     store: Store, roster: Roster, jobs: Sequence[Job], notify: Notify, patience_s: float = inf
 ) -> Clients:
+    roster.drop_flex()
     for name, spec in roster.specs.items():
         retries, timeout_s = min(spec.retries, MAX_RETRIES), min(spec.timeout_s, patience_s)
         roster.specs[name] = replace(spec, retries=retries, timeout_s=timeout_s)

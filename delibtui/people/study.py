@@ -61,6 +61,7 @@ def read_people_study(
         raise InputError(f"{where(PEOPLE, 'on_dropout')}: {error}") from None
     _require_bonus(plan.jobs, procedure, where)
     require_heeded(plan.jobs, study.roster.specs)
+    study.roster.drop_flex()
     if study.options.budget_usd is not None:
         try:
             require_prices(study.roster.specs)

@@ -1,5 +1,6 @@
 """From names on the command line to bots, scaffolds and models."""
 
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from importlib import import_module
 from pathlib import Path
@@ -21,10 +22,11 @@ from delibtui.engine.seats import MODERATOR
 from delibtui.engine.settings import PER_MODEL, Settings
 from delibtui.engine.setup import AnySetup
 from delibtui.engine.speech import addressing
-from delibtui.errors import InputError, unknown
+from delibtui.errors import InputError, InputWarning, unknown
 from delibtui.families import plugged_in, source_of
 from delibtui.models.config import Config, load_config
 from delibtui.models.credentials import Scrubber
+from delibtui.models.flex import TIER
 from delibtui.models.routes import load_environment
 from delibtui.models.spec import ModelSpec, resolve_model
 from delibtui.players.functions.identity import Identity
@@ -201,6 +203,17 @@ class Roster:
             self._priced[player] = resolve_model(player, self.config, self._env, offline=True)
         return self.specs.get(player) or self._priced[player]
 
+    def drop_flex(self) -> None:
+        """For tables at which a person waits."""
+        for name, spec in self.specs.items():
+            if spec.is_flex:
+                self.specs[name] = spec.without_flex()
+                warnings.warn(
+                    f"People cannot wait for flex, so {name} plays at the standard tier and price.",
+                    InputWarning,
+                    stacklevel=2,
+                )
+
     def declared_names(self) -> dict[tuple[str, str], str]:
         """Each `answers_as`, by player and the id that is sent."""
         return {
@@ -213,6 +226,13 @@ class Roster:
         self, players: Mapping[str, str], settings: Settings
     ) -> dict[str, dict[str, Any]]:
         """All that decides each model's answers, the judge's too, as an episode stores it."""
+        models = self.models(players, settings.judge_player())
+        for model in models:
+            if TIER in model.implied and getattr(settings, "time_limit", None):
+                raise InputError(
+                    f"{model.player} has flex = true, whose waits would count against time_limit "
+                    "and change the results. Turn flex off in config.toml for games with a clock."
+                )
         return {
             model.player: model.identity()
             | ({"answers_as": model.answers_as} if model.answers_as else {})
@@ -220,7 +240,7 @@ class Roster:
                 key: sampling_value(key, getattr(settings, key), model, type(settings))
                 for key in PER_MODEL
             }
-            for model in self.models(players, settings.judge_player())
+            for model in models
         }
 
 

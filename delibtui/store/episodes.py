@@ -30,6 +30,7 @@ EPISODE_TABLES = (
     "move_times",
     "calls_in_flight",
     "seat_states",
+    "price_estimates",
 )
 
 IN_DOUBT = "it is in doubt who answered: "  # starts the error of such an episode
@@ -87,6 +88,7 @@ class Episode:
     # By seat, the `turn` in which a participant left, and any `stand_in` who took over.
     dropouts: Mapping[str, Mapping[str, Any]] | None = None
     level_share: float | None = None  # of the 5%, what planned looks left for its arm's figures
+    price_table: str | None = None  # set if its cost is an estimate from one
 
     @property
     def movers(self) -> Mapping[str, str]:

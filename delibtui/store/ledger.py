@@ -27,6 +27,7 @@ class Bill(NamedTuple):
     unconfirmed_calls: int = 0
     unconfirmed_tokens: int = 0
     unconfirmed_cost_usd: float | None = 0
+    price_table: str | None = None  # set if a cost is an estimate from one
 
     @property
     def tokens(self) -> int:
@@ -46,6 +47,8 @@ class Bill(NamedTuple):
         kinds = ("prompt", "completion", "cached")
         tokens = {kind: figures.pop(f"{kind}_tokens") for kind in kinds}
         counts = {name: figures.pop(name) for name in ("calls", "calls_without_usage")}
+        if not self.price_table:
+            del figures["price_table"]
         return {**counts, "tokens": tokens, **figures}
 
 
@@ -54,12 +57,14 @@ def added(bills: Iterable[Bill]) -> Bill:
     charged = [bill for bill in bills if not bill.is_empty]
     confirmed = [bill for bill in charged if bill.is_confirmed]
     totals: dict[str, Any] = {}
-    for name in Bill._fields:
+    for name in Bill._fields[:-1]:
         values = [getattr(b, name) for b in (charged if "unconfirmed" in name else confirmed)]
         known = [value for value in values if value is not None]
         is_unknown = len(known) < len(values) and (name.endswith("usd") or not known)
         totals[name] = None if is_unknown else sum(known)
-    return Bill(**totals)
+    return Bill(
+        **totals, price_table=max((b.price_table or "" for b in charged), default="") or None
+    )
 
 
 class Account(NamedTuple):
@@ -70,12 +75,16 @@ class Account(NamedTuple):
 
 
 class Charge(NamedTuple):
-    """Some of one player's calls, with all that is needed to price them."""
+    """Some of one player's calls, with all that is needed to price them.
+
+    Those with no cost have prompts of one length, since that can decide the rates.
+    """
 
     player: str
     bill: Bill
     cache_write_tokens: int
     unconfirmed_prompt_tokens: int
+    prompt_length: int
 
 
 _UNCONFIRMED = "unconfirmed_prompt_tokens, unconfirmed_completion_tokens, unconfirmed_cost_usd"
@@ -91,7 +100,7 @@ _TOKENS = ", ".join(
     f"CASE WHEN max({_IS_CONFIRMED}) THEN sum({kind}_tokens) ELSE 0 END"
     for kind in ("prompt", "completion", "cached")
 )
-_BILL = f"""count(*) FILTER (WHERE {_IS_CONFIRMED}),
+_SUMS = f"""count(*) FILTER (WHERE {_IS_CONFIRMED}),
     count(*) FILTER (WHERE answered AND (prompt_tokens IS NULL OR completion_tokens IS NULL)),
     {_TOKENS},
     CASE WHEN max({_IS_CONFIRMED} AND cost_usd IS NULL) THEN NULL ELSE total(cost_usd) END,
@@ -99,14 +108,18 @@ _BILL = f"""count(*) FILTER (WHERE {_IS_CONFIRMED}),
     coalesce(sum(unconfirmed_prompt_tokens + unconfirmed_completion_tokens), 0),
     CASE WHEN max({_IS_UNCONFIRMED} AND unconfirmed_cost_usd IS NULL) THEN NULL
         ELSE total(unconfirmed_cost_usd) END"""
+_BILL = f"{_SUMS}, max(price_table)"
 
 _OF_RUNS = "SELECT id FROM episodes WHERE run IN (SELECT value FROM json_each(:runs))"
 
 
 def _rows(where: str, *, of_labels: bool) -> str:
     table, version = ("judge_calls", "NOT NULL") if of_labels else ("calls", "NULL")
-    return f"""SELECT {_ENDED} FROM {table} WHERE {where} UNION ALL
-        SELECT {_IN_FLIGHT} FROM calls_in_flight WHERE {where} AND version IS {version}"""
+    estimated = f"""SELECT price_table FROM price_estimates AS e WHERE e.episode = {table}.episode
+        AND e.version = {"judge_calls.version" if of_labels else "''"}
+        AND e.player = {table}.player"""
+    return f"""SELECT {_ENDED}, ({estimated}) AS price_table FROM {table} WHERE {where} UNION ALL
+        SELECT {_IN_FLIGHT}, NULL FROM calls_in_flight WHERE {where} AND version IS {version}"""
 
 
 _OF_EPISODE = f"SELECT {_BILL} FROM ({_rows('episode = :episode', of_labels=False)})"
@@ -160,14 +173,25 @@ def charges_after(
     }
 
     def charges(rows: str) -> list[Charge]:
-        query = f"""SELECT player, {_BILL}, coalesce(sum(cache_write_tokens), 0),
-                coalesce(sum(unconfirmed_prompt_tokens), 0)
-            FROM ({rows}) GROUP BY player, cost_usd IS NULL, unconfirmed_cost_usd IS NULL"""
-        return [Charge(row[0], Bill(*row[1:-2]), *row[-2:]) for row in store.rows(query, given)]
+        length = "coalesce(prompt_tokens, unconfirmed_prompt_tokens, 0)"
+        query = f"""SELECT player, {_SUMS}, coalesce(sum(cache_write_tokens), 0),
+                coalesce(sum(unconfirmed_prompt_tokens), 0), max({length})
+            FROM ({rows}) GROUP BY player, cost_usd IS NULL, unconfirmed_cost_usd IS NULL,
+                CASE WHEN cost_usd IS NULL THEN {length} END"""
+        return [Charge(row[0], Bill(*row[1:-3]), *row[-3:]) for row in store.rows(query, given)]
 
     with store.transaction():
         (newest,) = store.rows(f"SELECT coalesce(max(rowid), 0) FROM {table}")[0]
         return newest, charges(ended), charges(in_flight)
+
+
+def note_estimate(
+    store: Store, episode_id: str, version: str | None, player: str, price_table: str
+) -> None:
+    insert = """INSERT INTO price_estimates VALUES (?, ?, ?, ?)
+        ON CONFLICT (episode, version, player) DO UPDATE SET price_table = excluded.price_table
+        WHERE price_table != excluded.price_table"""
+    store.write(insert, (episode_id, version or "", player, price_table))
 
 
 class Flight(NamedTuple):
