@@ -68,13 +68,14 @@ def test_a_forecast_is_at_todays_prices_and_of_the_same_model(delib, thinker):
 
 def test_a_judge_that_has_labelled_some_episodes_is_forecast_by_them(delib, thinker):
     delib("run menu -m bot:honest --set rounds=1 -e 4 --name r")
-    annotate = "annotate r --rubric deception -m m"
+    annotate = "annotate r --rubric deception -m m --keep-going"
+    thinker.respond = lambda body: "Hmm."  # so that each message takes three calls
     delib(f"{annotate} -e 2")
     pilot, out = len(thinker.requests), delib(f"{annotate} --dry-run").out
     delib(annotate)
     calls = int(out.splitlines()[3].split()[2])
     assert "on 2 episodes" in out
-    assert calls == pytest.approx(len(thinker.requests) - pilot, rel=0.25)
+    assert calls == len(thinker.requests) - pilot
 
 
 def test_an_episode_that_was_cut_short_counts_as_those_that_got_further(delib, server):
