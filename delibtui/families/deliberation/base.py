@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from math import inf
 from typing import Any, ClassVar, TypeVar
 
@@ -249,13 +250,15 @@ class DeliberationFamily(kit.Family[GameT, SettingsT]):
     def _turn_metrics(
         self, setup: kit.Setup[GameT, SettingsT], events: Sequence[kit.Event]
     ) -> list[kit.TurnMetrics]:
-        game = setup.game
+        game, matters = setup.game, self.what_matters(setup.game)
+        known = cache(partial(self.knowledge, setup))
         found: dict[tuple[int, str], kit.Metrics] = {}
         for event in events:
             if event.seat and event.kind in (BELIEF, PROPOSAL, ACCEPT):
                 metrics = found.setdefault((event.turn, event.seat), {})
                 if event.kind == BELIEF:
-                    metrics |= self.judge_belief(setup, event.seat, event.data)
+                    believed = game.catalog.packing(known(event.seat).believe(event.data))
+                    metrics |= belief_metrics(game.packing, believed, *matters)
                 else:
                     reward = game.packing.reward(game.catalog.plan(event.data["decision"]))
                     metrics["proposal_nr"] = game.normalised(reward)

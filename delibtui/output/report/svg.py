@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from markupsafe import Markup, escape
 from matplotlib import rc_context
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
 from delibtui.output.figures import INK, RULE, TIP, styled
@@ -20,9 +21,11 @@ def inline_svg(figure: Figure, name: str) -> Markup:
     matplotlib escapes all text, so the patterns here can match only its own tags.
     """
     file = io.StringIO()
+    for area in (figure, *figure.axes):
+        area.patch.set(facecolor="none", edgecolor="none")
     with styled(), rc_context({"svg.hashsalt": name}), warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # of missing glyphs, which the browser has
-        figure.savefig(file, format="svg", metadata=NO_METADATA)
+        FigureCanvasSVG(figure).print_svg(file, metadata=NO_METADATA)  # savefig draws it twice
     svg = re.sub(r'(?s).*?<svg [^>]*(viewBox="[^"]*")[^>]*>', r"<svg \1>", file.getvalue(), count=1)
     svg = re.sub(f'<g id="{TIP}([^"]*)">', _with_title, svg)
     svg = re.sub('<g id="[^"]*"', "<g", svg)
