@@ -135,6 +135,7 @@ def test_contributions_allow_for_seat_and_game():
             episodes.append(
                 SimpleNamespace(
                     participants=None,
+                    level_share=None,
                     game=game,
                     game_hash=game,
                     contestants=players,

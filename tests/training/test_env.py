@@ -298,3 +298,18 @@ def test_diagnoses_are_worked_out_only_when_the_metrics_are_asked_for(monkeypatc
     assert done and not looked
     assert rewards == {seat: env.metrics[f"payoff_{seat}"] for seat in env.seats}
     assert env.metrics["below_own_threshold"] == 0 and looked == [1]
+
+
+def test_tools_run_once_in_a_turn_however_many_replies_it_takes(monkeypatch):
+    runs = []
+    monkeypatch.setattr(
+        "delibtui.families.bargaining.tools._both",
+        lambda turn: runs.append(turn.number) or [("options", f"For turn {turn.number}", {})],
+    )
+    env = Env("bargaining")
+    env.reset(0)
+    for _ in range(3):
+        asked, _, _ = env.step({"party_0": "No move."})
+    assert runs == [1, 2]
+    assert "For turn 2" in asked["party_1"].messages[-1]["content"]
+    assert [e.text for e in env.events if e.kind == "options"] == ["For turn 1", "For turn 2"]
