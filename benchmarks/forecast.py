@@ -19,7 +19,7 @@ from delibtui.sweep.learning import Learner
 from delibtui.sweep.plan import plan_sweep
 from delibtui.sweep.runner import Runner
 from delibtui.sweep.spec import RunOptions, Sweep
-from tests.fake_model import fill, prompt_of
+from tests.fake_model import prompt_of, reply_to
 from tests.server import ChatServer, completion
 
 PILOT, GAMES = 10, 22  # bargaining has 32
@@ -46,6 +46,14 @@ CHANGES = {
 }
 
 
+def in_character(value, rng, agreeing, words):
+    if isinstance(value, dict):
+        return {name: in_character(part, rng, agreeing, words) for name, part in value.items()}
+    if isinstance(value, str) and value.startswith("words "):
+        return value + " well" * rng.randint(words // 2, words * 3 // 2)
+    return rng.random() < agreeing if isinstance(value, bool) else value
+
+
 def mock_server():
     latest = {}
 
@@ -53,12 +61,7 @@ def mock_server():
         agreeing, words, thinking, junk = MOCKS[body["model"]]
         prompt = prompt_of(body)
         rng = Random(prompt)
-        reply = fill(body["response_format"]["json_schema"]["schema"], rng)
-        for name, value in reply.items():
-            if isinstance(value, bool):
-                reply[name] = rng.random() < agreeing
-            elif isinstance(value, str) and value.startswith("words "):
-                reply[name] += " well" * rng.randint(words // 2, words * 3 // 2)
+        reply = in_character(reply_to(body), rng, agreeing, words)
         text = "Let me see." if rng.random() < junk else json.dumps(reply)
         key = body["prompt_cache_key"]
         cached, latest[key] = shared_prefix_length(latest.get(key, ""), prompt), prompt
@@ -102,7 +105,8 @@ def main(datasets):
                         sweep = {"datasets": [dataset]} | change
                         arm, bill = forecast_and_bill(*given, name, PILOT, PILOT + GAMES, **sweep)
                         ends = (f"{end.cost_usd / bill - 1:+.0%}" for end in (arm.low, arm.high))
-                        cells.append(f"{name} {' to '.join(dict.fromkeys(ends))}")
+                        margin = f" (said ±{arm.bases[0].pilot.margin:.0%})" * (not change)
+                        cells.append(f"{name} {' to '.join(dict.fromkeys(ends))}{margin}")
                     print(f"{dataset}, {mock}: {'; '.join(cells)}", flush=True)
                     server.requests.clear()
                     server.raw_requests.clear()

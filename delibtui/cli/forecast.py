@@ -27,7 +27,7 @@ METHOD = (
     "wordy ones and no cache. Bad replies cost more. A pilot of 10 episodes narrows this."
 )
 UNSENT = "Nothing was sent."
-ENOUGH_EPISODES = 10
+ENOUGH_EPISODES, WIDE_MARGIN = 10, 0.25
 UNCOUNTED = "Calls that a function of your own makes are not counted, here or in a budget."
 LABELS_METHOD = (
     "Nothing was sent. Low has brief replies and cached prompts; high has wordy ones and no cache. "
@@ -88,7 +88,7 @@ def _bases(labels: Sequence[str], arms: Sequence[Learnt]) -> Iterator[str]:
         if doubts := dict.fromkeys(doubt for basis in arm.bases for doubt in _doubts(basis)):
             said.append(f"Less sure, since {' and '.join(doubts)}.")
             calls, _, _, cost = _figures(0, arm.shortest, arm.longest)[1:]
-            if round(arm.shortest.calls) != round(arm.longest.calls):
+            if (arm.shortest.calls, arm.longest.calls) != (arm.low.calls, arm.high.calls):
                 span = f"{calls} calls" if arm.longest.cost_usd is None else cost
                 said.append(f"From the shortest games to the longest, it is {span}.")
         yield " ".join(said)
@@ -102,7 +102,7 @@ def _basis(basis: Basis) -> str:
     count = _episodes(len(pilot.episodes))
     cut = len(pilot.episodes) - pilot.finished
     remarks = [f"{cut} cut short"] * bool(cut)
-    if pilot.margin is not None and not any(_doubts(basis)):
+    if pilot.margin is not None and not basis.differences:
         remarks.append(f"give or take {max(pilot.margin, 0.01):.0%} by their spread")
     return f"{basis.player} as in {count} of {runs}" + f" ({', '.join(remarks)})" * bool(remarks)
 
@@ -116,6 +116,8 @@ def _doubts(basis: Basis) -> Iterator[str]:
         yield f"it is scaled from a pilot that differs in {', '.join(basis.differences)}"
     if basis.pilot.finished < ENOUGH_EPISODES:
         yield f"fewer than {ENOUGH_EPISODES} episodes have finished"
+    elif (basis.pilot.margin or 0) > WIDE_MARGIN:
+        yield "the episodes vary widely (a larger pilot would help)"
     if basis.pilot.open_ended:
         yield "the longest were cut short, and are taken to run to their limit"
 

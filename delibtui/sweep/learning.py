@@ -29,9 +29,12 @@ from delibtui.sweep.forecast import (
 )
 from delibtui.sweep.pilot import Pilot, Use, read_pilot
 
+PLAYERS = "players"
 GAMES_REHEARSED = 10  # of each table size
 
-_TEXT_CHARS = """SELECT avg(length(atom)) FROM events, json_tree(data)
+# Weighted by length, so that the names of options do not pass for short messages.
+_TEXT_CHARS = """SELECT total(length(atom) * length(atom)) / total(length(atom))
+    FROM events, json_tree(data)
     WHERE episode IN (SELECT value FROM json_each(?)) AND kind = ? AND instr(atom, ' ')"""
 
 
@@ -114,8 +117,8 @@ class Learner:
                     if lesson.text_chars not in courses:
                         courses[lesson.text_chars] = self._course(jobs, lesson.text_chars)
                     scaled = partial(_scaled, lesson, name, courses[lesson.text_chars], player)
-                    _add(learnt, scaled, lesson.going_on)
                     unlike = _differences(episodes[0], episode)
+                    _add(learnt, scaled, None if PLAYERS in unlike else lesson.going_on)
                     learnt.bases.append(Basis(player, lesson.pilot, unlike))
                     break
             else:
@@ -197,7 +200,7 @@ def _scaled(lesson: Lesson, name: str, course: Course, player: str, going_on: fl
 
 
 def _add(learnt: Learnt, scaled: Callable[[float], Use], going_on: float | None) -> None:
-    """A pilot whose games had only one length does not tell how long others will be."""
+    """A pilot with other partners, or with games of one length, cannot tell how long these are."""
     low, high = (0, 1) if going_on is None else (going_on, going_on)
     totals = learnt.shortest, learnt.low, learnt.high, learnt.full, learnt.longest
     for total, chance in zip(totals, (0, low, high, high, 1), strict=True):
@@ -209,7 +212,7 @@ def _differences(pilot: Episode, planned: Episode) -> list[str]:
     found = [key for key in {**was, **now} if key != "seed" and was.get(key) != now.get(key)]
     found += ["dataset"] * (pilot.dataset != planned.dataset)
     if pilot.lineup != planned.lineup:
-        found.append("players")
+        found.append(PLAYERS)
     elif not (found or same_models(pilot.models, planned.models)):
         found.append("models' settings")
     return found
