@@ -148,11 +148,11 @@ def main(trials):
             found = (followed(name, pilot, comparisons, trials) for pilot in PILOTS)
             cells += [str(best), " / ".join(f"{100 * p:.0f} ({n / best:.1f})" for p, n in found)]
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
-    print("Power in percent (median groups), for pilots of", (3, *PILOTS), "groups in each arm")
+    print("Power in percent (median groups), for pilots of", PILOTS, "groups in each arm")
     for outcome in people.OUTCOMES:
-        found = (followed_with_people(outcome, pilot, trials) for pilot in (3, *PILOTS))
+        found = (followed_with_people(outcome, pilot, min(trials, 200)) for pilot in PILOTS)
         print(f"| {outcome} | {' / '.join(f'{100 * p:.0f} ({n:.0f})' for p, n in found)} |")
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 1000)
+    main(int(sys.argv[1]) if sys.argv[1:] else 500)
