@@ -68,7 +68,7 @@ class ModelMind:
         # The prompt shows the turn as it is before any bad reply. A recalled reply needs none.
         before, first = copy(turn), None
         corrections: tuple[tuple[str, str], ...] = ()
-        strayed = False  # whether it has taken another step's part of a shared schema
+        strayed = False  # whether it may have taken another step's part of a shared schema
         for _ in range(MAX_TRIES):
             attempt = self._tries[step] = self._tries.get(step, 0) + 1
             key = CallKey(turn.number, turn.seat, step, attempt)
@@ -84,6 +84,8 @@ class ModelMind:
             place = {"step": step}
             is_own_field = shared_schema.STEP in ask.schema.fields
             completion, taken = (completion, None) if is_own_field else opened(completion)
+            # One that is cut off may have been on another step, too.
+            strayed |= completion.truncated and shared_schema.STEP in completion.text
             try:
                 # Another step's fields must not pass for this one's, left at their defaults.
                 if taken is not None and taken != set(ask.schema.fields):

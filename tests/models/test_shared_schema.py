@@ -12,7 +12,7 @@ from delibtui.models.shared_schema import STEP
 from tests.fake_model import answer, reply_to, step_of
 from tests.models.test_caching import MARK, plain, played, prefixes
 from tests.released import Release
-from tests.server import failure
+from tests.server import completion, failure
 from tests.sweep.test_own_questions import requests_by_seat, run
 
 HINTED = '[models.m]\ncache_hints = "breakpoints"'
@@ -90,6 +90,14 @@ def test_another_steps_answer_is_refused_and_asked_again_under_its_own_schema(de
     assert (strayed["problem"], retry["accepted"]) == ("this step asks for message", True)
     assert step_of(retry["request"]) == "talk" and MARK not in json.dumps(retry["request"])
     assert observe["accepted"] and "totals" in json.loads(observe["reply"])
+
+
+def test_a_reply_that_is_cut_off_is_asked_again_under_its_own_schema(delib, server):
+    Path("config.toml").write_text(HINTED)
+    cut = completion(f'{{"{STEP}": {{"message": "On and on', "length")
+    server.respond = lambda body: cut if forms(body) else answer(body)
+    (episode,) = run(delib, "menu", "--set max_tokens=50")
+    assert episode["metrics"]["forfeits"] == 0 < episode["metrics"]["truncated_replies"]
 
 
 def test_a_server_that_refuses_it_gets_each_steps_own_schema(delib, server):
