@@ -20,7 +20,7 @@ class OverflowWatch:
     """One for each model, shared by all threads."""
 
     def __init__(self, spec: ModelSpec, connection: Connection) -> None:
-        self._capacity = Capacity(spec, connection)
+        self._spec, self._capacity = spec, Capacity(spec, connection)
         self._counts = PromptCounts(self._capacity.stated)
 
     def check(
@@ -31,7 +31,8 @@ class OverflowWatch:
             return "the server's context window filled up, and it stopped the reply there"
         capacity = self._capacity
         capacity.recognise(raw_reply)
-        prompt, cut = self._counts.check(request, dialect.reply_mode, reply.usage)
+        sent = dialect.as_sent(self._spec, request)  # whose schema is counted in the prompt
+        prompt, cut = self._counts.check(sent, dialect.reply_mode, reply.usage)
         if cut or not capacity.is_self_hosted:
             return cut
         written = reply.usage.completion_tokens or 0
