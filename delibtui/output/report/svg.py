@@ -3,6 +3,7 @@
 import io
 import re
 import warnings
+from typing import Any
 from urllib.parse import unquote
 
 from markupsafe import Markup, escape
@@ -21,11 +22,12 @@ def inline_svg(figure: Figure, name: str) -> Markup:
     matplotlib escapes all text, so the patterns here can match only its own tags.
     """
     file = io.StringIO()
-    for area in (figure, *figure.axes):
-        area.patch.set(facecolor="none", edgecolor="none")
+    for background in (figure.patch, *(axes.patch for axes in figure.axes)):
+        background.set(facecolor="none", edgecolor="none")
     with styled(), rc_context({"svg.hashsalt": name}), warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # of missing glyphs, which the browser has
-        FigureCanvasSVG(figure).print_svg(file, metadata=NO_METADATA)  # savefig draws it twice
+        canvas: Any = FigureCanvasSVG(figure)
+        canvas.print_svg(file, metadata=NO_METADATA)  # savefig would draw it twice
     svg = re.sub(r'(?s).*?<svg [^>]*(viewBox="[^"]*")[^>]*>', r"<svg \1>", file.getvalue(), count=1)
     svg = re.sub(f'<g id="{TIP}([^"]*)">', _with_title, svg)
     svg = re.sub('<g id="[^"]*"', "<g", svg)
