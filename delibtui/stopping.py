@@ -14,12 +14,12 @@ from delibtui.episodes.job import Job, game_text
 from delibtui.errors import InputError, unknown
 from delibtui.players.random_bot import random_move
 from delibtui.players.table_metrics import table_metrics
-from delibtui.stats.arms import MeasuredArm, measured_arms
+from delibtui.stats.arms import MeasuredArm, level_share, measured_arms
 from delibtui.stats.comparison import baselines
 from delibtui.stats.differences import Pairs, gap_and_p
 from delibtui.stats.estimates import LEVEL
 from delibtui.stats.grouping import grouped
-from delibtui.stats.looks import SHARES, planned_looks
+from delibtui.stats.looks import planned_looks
 from delibtui.stats.pairing import shared_by
 from delibtui.store.episodes import Episode, episodes_of_run
 from delibtui.store.stopping_rules import (
@@ -34,6 +34,7 @@ from delibtui.sweep.runner import Runner
 from delibtui.sweep.spec import RunOptions
 
 TRIAL_GAMES = 3
+MOST_FAILED = 0.1  # of the episodes before a look. Those that fail are no fair sample of the rest.
 
 
 class Design:
@@ -127,29 +128,32 @@ def follow_rule(runner: Runner) -> None:
 
 
 def _too_late(run: str, stored: StoppingRule | None) -> str:
-    fix = "choose another --name, or play all of it anew with -o."
     if stored is None:
         return (
-            f"The rule for stopping is fixed before the first game, and {run} has begun. So {fix}"
+            f"The rule for stopping is fixed before the first game, and {run} has begun. Choose "
+            "another --name."
         )
     return (
         f"The run {run} stops by a rule that was fixed before its first game: {stored.metric} "
-        f"against {stored.against}, with the arms and games that it had then. Give those, {fix}"
+        f"against {stored.against}, with the arms and games that it had then. Give those, or "
+        "choose another --name."
     )
 
 
 def _to_the_end(
     runner: Runner, rule: StoppingRule | None, jobs: Sequence[Job]
 ) -> Iterator[Sequence[Job]]:
-    """An arm that goes on after all has had every look, and is left the last one's share."""
-    set_stopping_rule(runner.store, runner.plan.run, rule)
-    stored = [e for e in episodes_of_run(runner.store, runner.plan.run) if e.level_share]
-    for arm, own in grouped(jobs, lambda job: job.episode.arm).items() if rule else ():
-        if rule and (ids := [e.id for e in stored if e.arm == arm]):
-            set_level_share(runner.store, ids, rule.looks[own[0].episode.dataset].shares[-1])
+    """An arm that has played all its games after all is left the last look's share."""
+    store, run = runner.store, runner.plan.run
+    set_stopping_rule(store, run, rule)
     if rule and jobs:
         runner.clients.notify("This run was begun with --stop-early. Without it, all is played.")
     yield jobs
+    for arm in group_arms(episodes_of_run(store, run)) if rule else ():
+        if rule and any(episode.level_share for episode in arm.episodes):
+            looks, ended = rule.looks[arm.dataset], [e.id for e in arm.episodes if e.is_over]
+            if len(ended) >= len(looks.games) * looks.repeats:
+                set_level_share(store, ended, looks.shares[-1])
 
 
 def _from_look_to_look(
@@ -165,15 +169,31 @@ def _from_look_to_look(
     notify(str(design))
     for look in range(max(len(looks.sizes) for looks in design.rule.looks.values())):
         going = {*undecided, *undecided.values()}
-        yield [
-            left.pop(id) for id in [*left] if left[id].arm in going and design.look_of[id] == look
+        batch = [job for job in left.values() if job.arm in going]
+        batch = [
+            left.pop(job.episode.id) for job in batch if design.look_of[job.episode.id] == look
         ]
-        if runner.stop.is_set():
-            return
+        yield batch
         stored = {episode.id: episode for episode in episodes_of_run(store, run)}
         early = [arm for arm in going if look < len(design.looks(arm).sizes) - 1]
-        # One with later games has had this look, and was not decided by it.
-        due = [a for a in early if not stored.keys() & design.ids(a, range(look + 1, len(SHARES)))]
+        due = [arm for arm in early if _is_at(design, arm, look, stored)]
+        ended = {id for id, episode in stored.items() if episode.is_over}
+        again = [j for j in batch if j.arm in due and j.episode.id in stored.keys() - ended]
+        if again and not runner.stop.is_set():
+            runner.progress.failed -= len(again)
+            yield again
+            stored = {episode.id: episode for episode in episodes_of_run(store, run)}
+        if runner.stop.is_set():
+            return
+        for arm in due:
+            ids = design.ids(arm, range(look + 1))
+            if sum(not (id in stored and stored[id].is_over) for id in ids) > MOST_FAILED * len(
+                ids
+            ):
+                notify(
+                    f"Too many episodes of {design.labels[arm]} failed to look. Mend that first."
+                )
+                return
         for arm in (arm for arm in design.baselines if arm in undecided and arm in due):
             if _is_decided(runner, design, arm, look, stored):
                 del undecided[arm]
@@ -187,17 +207,21 @@ def _from_look_to_look(
         runner.progress.total = len(runner.plan.jobs) - saved
 
 
+def _is_at(design: Design, arm: str, look: int, stored: Mapping[str, Episode]) -> bool:
+    """One with later games has had this look and gone on, unless a command made it go on."""
+    own = [stored[id] for id in design.ids(arm) if id in stored]
+    has_stopped = level_share(own) == design.looks(arm).shares[look]
+    return has_stopped or all(design.look_of[episode.id] <= look for episode in own)
+
+
 def _is_decided(
     runner: Runner, design: Design, arm: str, look: int, stored: Mapping[str, Episode]
 ) -> bool:
     rule, looks, label = design.rule, design.looks(arm), design.labels[arm]
     so_far = f"after {looks.sizes[look]} of {looks.sizes[-1]} {looks.unit}"
     sides = [design.ids(side, range(look + 1)) for side in (arm, design.baselines[arm])]
-    if not all(id in stored and stored[id].is_over for ids in sides for id in ids):
-        # Those that fail are no fair sample of the rest.
-        runner.clients.notify(f"{label} goes on with no look {so_far}, as some episodes failed.")
-        return False
-    ours, theirs = (measured_arms(runner.store, [stored[id] for id in ids])[0] for ids in sides)
+    played = ([stored[id] for id in ids if id in stored] for ids in sides)
+    ours, theirs = (measured_arms(runner.store, episodes)[0] for episodes in played)
     pairs = shared_by(ours, theirs).evidence(rule.metric, ours.bounds(rule.metric))
     if not (isinstance(pairs, Pairs) and pairs):
         return False

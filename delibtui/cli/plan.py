@@ -25,9 +25,11 @@ def plan(
 ) -> None:
     """From a pilot, the games, calls and dollars that give 80% power. Nothing is sent."""
     from delibtui.cli.next_run import next_run
-    from delibtui.cli.output import print_json
+    from delibtui.cli.output import print_json, say
     from delibtui.cli.plan_text import plan_json, plan_text
+    from delibtui.models.price_table import edition
     from delibtui.output.arm_tables import require_metrics
+    from delibtui.output.spending import estimate_note
     from delibtui.output.summaries import Summary
     from delibtui.players.roster import Roster
     from delibtui.stats.attendance import result_episodes
@@ -46,9 +48,12 @@ def plan(
         advice = advise(summary.arms, against.strip(), summary.metrics[0], effect)
         roster, bill = Roster.load(config, offline=True), Expense()
         for arm in advice.arms:
-            bill.add(episode_expense(store, roster, arm.done), advice.episodes(arm))
+            bill.add(episode_expense(store, roster, arm.episodes), advice.episodes(arm))
         steps = next_run(store, episodes[0].run, advice, db)
     if form == "json":
         print_json(plan_json(advice, bill, steps), indent=2)
     else:
         print(plan_text(advice, bill, steps))
+    models = {name for arm in advice.arms for episode in arm.episodes for name in episode.models}
+    if bill.cost_usd and any(roster.priced(name).is_estimated() for name in models):
+        say(estimate_note([edition()]), "dim")

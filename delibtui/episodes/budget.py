@@ -13,10 +13,13 @@ from delibtui.players.roster import Roster
 from delibtui.store.database import Store
 from delibtui.store.ledger import Account, Charge, charges_after
 
+STANDARD_OVER_FLEX = 2  # where only a flex price is known
+
 
 def require_prices(specs: Mapping[str, ModelSpec]) -> None:
     for player, spec in specs.items():
-        if spec.prices_at() is None:
+        # OpenRouter's replies say what they cost, on any tier.
+        if not (spec.prices_at() or (spec.provider == "openrouter" and spec.prices_at(STANDARD))):
             raise _unpriced(player, spec)
 
 
@@ -107,6 +110,7 @@ class Budget:
             dearer = spec.prices_at(STANDARD, prompt_length) if spec.is_flex else None
             if prices := dearer or spec.prices_at(None, prompt_length):
                 cost_usd = cost_at(prices, usage)
+                cost_usd *= STANDARD_OVER_FLEX if spec.is_flex and not dearer else 1
             elif self._usd < math.inf:
                 raise _unpriced(player, spec)
         return Spent((usage.prompt_tokens or 0) + (usage.completion_tokens or 0), cost_usd or 0)

@@ -9,15 +9,14 @@ from typing import Any
 from delibtui.engine.model import fold
 from delibtui.engine.player_names import is_human
 from delibtui.engine.prompts import digest
-from delibtui.engine.settings import PER_MODEL
 from delibtui.episodes.arms import arm_labels, players_label, setting_label
 from delibtui.errors import InputError, InputWarning, unknown
 from delibtui.files import read_prompt
-from delibtui.stats.arms import MeasuredArm
+from delibtui.stats.arms import WITH_THE_PLAYER, MeasuredArm
 from delibtui.stats.differences import Difference, Evidence, corrected, difference_of
 from delibtui.stats.pairing import shared_by
 
-MODEL_ONLY = (*PER_MODEL, "scaffold", "prompt")  # these mean nothing to a person
+MODEL_ONLY = (*WITH_THE_PLAYER, "scaffold", "prompt")  # these mean nothing to a person
 
 
 @dataclass
@@ -173,7 +172,7 @@ def _baseline_chooser(
         if not by_player:
             return arm.dataset, players_label(arm.players)
         # A model's own settings are part of the player, so they alone may differ.
-        fixed = (s for s in settings[id(arm)] if s.partition("=")[0] not in PER_MODEL)
+        fixed = (s for s in settings[id(arm)] if s.partition("=")[0] not in WITH_THE_PLAYER)
         return arm.dataset, is_human(against) or frozenset(fixed)
 
     candidates: dict[tuple[object, ...], list[MeasuredArm]] = {}

@@ -158,3 +158,10 @@ def test_two_models_behind_one_name_are_two_players(delib, server):
         Path("config.toml").write_text(f'[models.x]\nmodel = "{model}"\n')
         delib(f"run split-qa -m x -e 2 --set utterances=1 --name {model}")
     assert {name: row["n"] for name, row in by_player(delib, "").items()} == {"x": 2, "x#2": 2}
+
+
+def test_a_run_from_before_shared_schemas_is_compared_with_a_new_one(delib):
+    delib("run menu -m bot:silent -e 2 --set schemas=separate --name a")
+    delib("run menu -m bot:honest -e 2 --name b")
+    rows = delib("stats a b --against bot:silent --format json").json
+    assert [row["against"]["metrics"]["score"]["pairs"] for row in rows if row["against"]] == [2]

@@ -87,12 +87,33 @@ def test_a_resume_keeps_the_rule_and_pays_for_no_more(delib, server):
     assert (rows(delib)["m"]["n"], rows(delib)["m"]["level_share"]) == (40, 0.6)
 
 
-def test_there_is_no_look_at_games_of_which_some_failed(delib, server):
+def test_a_failed_episode_is_tried_again_before_a_look_and_many_hold_it_up(delib, server):
+    failing, command = {3}, f"{RUN} -m m --stop-early -n 1"
     server.respond = lambda body: (
-        failure(400, "no") if len(server.requests) == 3 else answer(body, number=90)
+        failure(400, "no") if len(server.requests) in failing else answer(body, number=90)
     )
-    result = delib(f"{RUN} -m m --stop-early -n 1")
-    assert "no look after 14" in result.err and rows(delib)["m"]["n"] == 39
+    assert (delib(command).status, len(server.requests)) == (0, 15)
+    failing = {*range(20, 24), *range(30, 34)}
+    assert "Mend that first" in delib(f"{command} -o").err and len(server.requests) == 33
+    assert (delib(command).status, len(server.requests)) == (0, 37)
+
+
+def test_an_arm_that_is_made_to_go_on_a_little_keeps_its_share_and_stays_stopped(delib, server):
+    server.respond = lambda body: answer(body, number=90)
+    delib(f"{RUN} -m m --stop-early")
+    spent = sum(filter(None, rows(delib)["m"]["tokens"].values()))
+    delib(f"{RUN} -m m -n 1 --budget-tokens {spent * 3 // 2}")
+    calls = len(server.requests)
+    assert 14 < calls < 40 and rows(delib)["m"]["level_share"] == 0.06
+    assert (delib(f"{RUN} -m m --stop-early").status, len(server.requests)) == (0, calls)
+
+
+def test_figures_that_span_lineups_rest_on_the_games_that_all_of_them_played(delib):
+    command = "run menu -m bot:honest -m bot:silent --cross-play -e 36 --against bot:silent"
+    delib(f"{command} --name r --stop-early")
+    assert len({row["n"] for row in delib("stats r --format json").json}) > 1
+    for row in delib("stats r --by player --format json").json:
+        assert (row["games"], row["n"]) == (12, 36)
 
 
 def test_one_game_is_looked_at_by_its_repeats_and_a_fork_has_no_share(delib):
