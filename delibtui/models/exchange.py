@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import pydantic_core
+
 from delibtui.engine.schema import Record
 
 ReplyMode = Literal["json_schema", "json", "text"]
@@ -109,4 +111,7 @@ class Stopped(Exception):
 
 def encode_body(body: Mapping[str, Any]) -> bytes:
     """The bytes that are sent for this body."""
-    return _to_json(body).encode(errors="replace")
+    try:
+        return pydantic_core.to_json(body)  # several times quicker on a prompt
+    except pydantic_core.PydanticSerializationError:  # half of a surrogate pair
+        return _to_json(body).encode(errors="replace")

@@ -86,6 +86,8 @@ def read_text(text: str, *, cut_off: bool = False) -> Completion:
 
 def _without_escaped_surrogates(answer: str) -> str:
     """The answer is JSON too, and would yield half a character when it is parsed in its turn."""
+    if "\\u" not in answer.lower():
+        return answer
     return _ESCAPE.sub(lambda found: "\ufffd" if found[1] else found[0], answer)
 
 

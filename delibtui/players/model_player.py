@@ -1,6 +1,7 @@
 """A model in a seat: a scaffold decides what to ask, and this asks until the reply is usable."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
@@ -144,6 +145,15 @@ def bad_reply_kind(completion: Completion) -> str:
     return REFUSED if completion.filtered else TRUNCATED if completion.truncated else INVALID
 
 
+def _parsed(reply: Any, ask: Ask) -> tuple[Any, Move]:
+    """Nearly every reply is a move as it stands, and need not be checked twice."""
+    if isinstance(reply, dict) and not reply.keys().isdisjoint(ask.schema.fields):
+        with suppress(IllegalMove):
+            return reply, ask.parse(reply)
+    reply = unwrap(reply, ask.schema)
+    return reply, ask.parse(reply)
+
+
 def _read(completion: Completion, ask: Ask, capped: bool) -> tuple[str, Move]:
     if completion.filtered:
         raise IllegalMove("the provider refused it, or its content filter blocked it")
@@ -151,8 +161,7 @@ def _read(completion: Completion, ask: Ask, capped: bool) -> tuple[str, Move]:
         raise IllegalMove("it was cut off at the token limit" + ", so be much briefer" * capped)
     if not completion.text:
         raise IllegalMove("it was empty")
-    reply = unwrap(extract_object(completion.text), ask.schema)
-    answer = ask.parse(reply)
+    reply, answer = _parsed(extract_object(completion.text), ask)
     if answer.get(MESSAGE) in PLACEHOLDERS:
         raise IllegalMove(f"{MESSAGE} copies the shape of the reply. Write your own words there")
     # Reasoning binds nobody, so a list of thoughts is no cause to pay for another call.
