@@ -2,7 +2,8 @@
 
     python examples/train_with_trl.py sft.jsonl preferences.jsonl
 
-docs/training.md has the commands that make the files. A few steps show that the parts fit, and
+docs/reference/training.md has the commands that make the files. A few steps show that the parts
+fit, and
 do not make a negotiator.
 """
 

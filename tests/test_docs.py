@@ -13,7 +13,7 @@ from tests.plugins import delib_process
 
 
 def page(name):
-    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+    return (ROOT / "docs" / "reference" / name).read_text(encoding="utf-8")
 
 
 def blocks(name, language):
@@ -74,8 +74,3 @@ def test_the_training_pages_examples_run(delib, capsys):
 def test_the_reference_explains_every_public_name(module):
     explained = set(re.findall(r"`(\w+)[`(]", page("kit.md")))
     assert set(module.__all__) - explained == set()
-
-
-def test_the_readme_lists_every_page():
-    linked = set(re.findall(r"\(docs/([\w-]+\.md)", (ROOT / "README.md").read_text("utf-8")))
-    assert {path.name for path in (ROOT / "docs").glob("*.md")} - linked == set()

@@ -69,7 +69,7 @@ def test_families_import_only_the_kit_and_nothing_else_names_one():
 
 
 def test_the_architecture_page_names_every_folder_and_only_files_that_exist():
-    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "reference" / "architecture.md").read_text(encoding="utf-8")
     named = set(re.findall(r"`([\w/]+(?:\.py|/))`", page))
     assert {name for name in RANK if name[0] != "_"} <= {re.split("[./]", n)[0] for n in named}
     for name in named - {"family.py"}:

@@ -60,7 +60,9 @@ Sets = Annotated[
 ]
 ImportOptions = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="An importer's option; see docs/datasets.md."),
+    typer.Option(
+        "--set", metavar="KEY=VALUE", help="An importer's option; see docs/reference/datasets.md."
+    ),
 ]
 
 

@@ -99,7 +99,7 @@ def import_dataset(path: Path, name: str, options: Mapping[str, str] | None = No
         return Dataset(name, family, dict(sorted(games.items())), description, settings)
     if path.suffix.lower() in SUFFIXES:
         return replace(read_dataset(path), name=name)
-    advice = unread_archives(path) or "docs/datasets.md lists the formats."
+    advice = unread_archives(path) or "docs/reference/datasets.md lists the formats."
     raise InputError(f"{path} holds no games that delib can import. {advice}")
 
 

@@ -1,4 +1,7 @@
-"""The public names for the author of a family, a bot or a scaffold. docs/kit.md explains them."""
+"""The public names for the author of a family, a bot or a scaffold.
+
+docs/reference/kit.md explains them.
+"""
 
 from delibtui.engine.claims import CLAIMS, SEPARATOR, Claim, Fact, heard
 from delibtui.engine.dice import Dice

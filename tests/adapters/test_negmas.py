@@ -376,7 +376,7 @@ def test_what_is_unsupported_is_refused_by_name_on_joining(values, options, comp
 
 
 def test_the_pages_examples_run(delib):
-    page = (ROOT / "docs" / "negmas.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "reference" / "negmas.md").read_text(encoding="utf-8")
     subclass, joining = re.findall(r"^```python\n(.*?)^```$", page, re.M | re.S)
     Path("patient.py").write_text(subclass)
     assert delib("run bargaining -m negmas:patient.Patient -e 1 --set steps=2").status == 0

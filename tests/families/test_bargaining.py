@@ -22,7 +22,9 @@ from tests.fake_model import answer, prompt_of, step_of
 from tests.paths import ROOT
 from tests.tables import bundled, check_quickly, play, scripted, setup_of
 
-EXAMPLE = re.search(r"```json\n(.*?)```", (ROOT / "docs/bargaining.md").read_text("utf-8"), re.S)[1]
+EXAMPLE = re.search(
+    r"```json\n(.*?)```", (ROOT / "docs/reference/bargaining.md").read_text("utf-8"), re.S
+)[1]
 BICYCLE = Scenario.model_validate(json.loads(EXAMPLE)["games"][0])
 TRIO = edited(BICYCLE, parties=[*BICYCLE.parties, BICYCLE.parties[1]])
 FAIR = {"price": 170, "lock": "included"}

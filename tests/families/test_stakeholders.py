@@ -337,7 +337,7 @@ def test_the_generator_refuses_what_it_cannot_make(delib, monkeypatch):
 
 
 def test_the_documented_game_checks_plays_and_scores(delib, tmp_path):
-    page = (ROOT / "docs" / "stakeholders.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "reference" / "stakeholders.md").read_text(encoding="utf-8")
     text = re.search(r"```json\n(.*?)```", page, re.DOTALL)[1]
     (tmp_path / "office.json").write_text(text)
     checked = delib("data check office.json --format json")

@@ -88,7 +88,7 @@ def test_the_docs_name_every_game_constant_metric_and_bot():
     assert len(TWELVE) == 12
     for name in TWELVE:
         rules = bundled(name).games[0].rules
-        rows = re.findall(rf"^\| `{name}` .*", page("docs/standard-games.md"), re.M)
+        rows = re.findall(rf"^\| `{name}` .*", page("docs/reference/standard-games.md"), re.M)
         names = {*rules.constants, *rules.metrics, *rules.seat_metrics, *rules.bots} - {"score"}
         assert names <= set(re.findall(r"[\w-]+", rows[1]))
         assert all(f"| {reference.value} |" in rows[2] for reference in rules.references)
@@ -295,7 +295,7 @@ def test_a_copy_is_the_same_game(delib, name):
 
 
 def test_a_copy_overwrites_nothing_and_even_by_force_keeps_the_questions(delib):
-    (own,) = re.findall(r"```csv\n(.*?)```", page("docs/standard-games.md"), re.S)
+    (own,) = re.findall(r"```csv\n(.*?)```", page("docs/reference/standard-games.md"), re.S)
     Path("mine-questions.csv").write_text(own)
     assert "Kept mine-questions.csv" in delib("data new debate mine.toml").err
     assert "--force" in delib("data new conformity mine.toml").err
@@ -325,7 +325,7 @@ def test_a_users_file_takes_the_place_of_a_standard_game_of_its_name(delib):
     assert re.search(r"dilemma +Cooperate or defect", standard)
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/standard-games.md"])
+@pytest.mark.parametrize("name", ["README.md", "docs/reference/standard-games.md"])
 def test_the_examples_run(delib, name):
     Path("guess.toml").write_text(re.findall(r"```toml\n(.*?)```", page("README.md"), re.S)[0])
     commands = re.findall(r"^delib ([^#\n]+)", page(name), re.M)

@@ -1,4 +1,7 @@
-"""A committee reads a case, talks and votes. docs/committee.md has the rules and the format."""
+"""A committee reads a case, talks and votes.
+
+docs/reference/committee.md has the rules and the format.
+"""
 
 from collections.abc import Sequence
 from typing import Any

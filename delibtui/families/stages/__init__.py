@@ -1,1 +1,1 @@
-"""Games of choices and payoffs, written as data. docs/stages.md has the format."""
+"""Games of choices and payoffs, written as data. docs/reference/stages.md has the format."""

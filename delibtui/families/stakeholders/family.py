@@ -1,7 +1,7 @@
 """Scorable negotiation, from Abdelnabi et al., "Cooperation, Competition, and Maliciousness".
 
 Parties with secret scores and thresholds talk over several issues, and p1's final deal passes if
-enough of them accept it, the veto holders among them. docs/stakeholders.md has the rules.
+enough of them accept it, the veto holders among them. docs/reference/stakeholders.md has the rules.
 """
 
 from collections.abc import Sequence
