@@ -1,7 +1,6 @@
 """`delib stats`, `export`, `show` and `runs`."""
 
 import sys
-from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option
@@ -80,40 +79,6 @@ def stats(
         say("No episodes in these runs yet." if runs else NO_RUNS)
     elif crossed and not tables:
         say("No lineup here mixes players. Play some with: delib run ... --cross-play")
-
-
-def report(
-    runs: Annotated[list[str], Argument(metavar="RUN")],
-    output: Annotated[Path, Option("-o", "--output", metavar="FILE.html")] = Path("report.html"),
-    against: Annotated[
-        str | None, Option(metavar="PLAYER|KEY=VALUE", help="Add a comparison with this baseline.")
-    ] = None,
-    pooled: PoolPeople = False,
-    judges: Judges = None,
-    reveal: Reveal = False,
-    db: Db = None,
-) -> None:
-    """Write an HTML report that works offline. It has tables, plots and transcripts."""
-    from delibtui.cli.output import say, warn
-    from delibtui.episodes.open_games import withheld_notice
-    from delibtui.output.report.page import render_report
-    from delibtui.output.summaries import Summary
-    from delibtui.store.database import Store
-    from delibtui.store.episodes import list_episodes
-
-    if output.suffix.lower() not in (".html", ".htm"):
-        raise InputError(
-            f"The report is HTML, so name it {output.stem}.html and not {output.name}."
-        )
-    with Store(db, create=False) as store:
-        episodes = list_episodes(store, runs)
-        summary = Summary(store, episodes, against=against, pooled=pooled, judges=judges or ())
-        page = render_report(summary, reveal=reveal)
-    if not reveal and (notice := withheld_notice(episodes)):
-        warn(notice)
-    output.parent.mkdir(parents=True, exist_ok=True)
-    output.write_text(page, encoding="utf-8")
-    say(f"Wrote {output} ({output.stat().st_size / 1e6:.1f} MB).")
 
 
 def show(
