@@ -24,6 +24,7 @@ UNEVEN = (
     "set side by side. Their order and tests rest on what each two shared."
 )
 ALONE = "Each played only itself. delib run --cross-play sets them against each other."
+RANKS = "The ranges of rank hold all together, with 95% confidence."
 LEGEND = (
     "payoff is the player's own, others its partners', and joint the table's score. invalid is its "
     "unusable replies in an episode."
@@ -42,6 +43,7 @@ def standings_tables(
         lead, *others = metrics or (PAYOFF, *USUAL_COLUMNS)
         others = [name for name in others if any(name in row.metrics for row in table)]
         names = [f"{r.player} ({r.people} pooled)" if r.people else r.player for r in table]
+        is_ranked = lead == PAYOFF and any(row.ranks for row in table)
         rows = [
             [
                 name,
@@ -50,6 +52,7 @@ def standings_tables(
                 marked_mean(row.metrics.get(lead)),
                 interval(row.metrics.get(lead)),
                 *((mean_and_error if metrics else marked_mean)(row.metrics.get(n)) for n in others),
+                *[rank_range(row) if any(row is own for own in table) else "-"] * is_ranked,
             ]
             for name, row in by_reply_mode(names, table)
         ]
@@ -61,11 +64,16 @@ def standings_tables(
         notes += unread_notes(sat_in, metrics) + reference_notes(sat_in, metrics or [PAYOFF])
         met = any(len(set(e.contestants.values())) > 1 for row in table for e in row.done)
         notes += [UNEVEN if met else ALONE] * (not _even(table))
+        notes += [RANKS] * (is_ranked and table is tables[-1])
         notes += [LEGEND] * (not metrics and table is tables[-1])
-        columns = ["player", "n", "games", lead, "95% interval", *headings]
+        columns = ["player", "n", "games", lead, "95% interval", *headings, *["rank"] * is_ranked]
         yield TextTable(f"{label}: by player", columns, rows, notes=notes)
         if not metrics:
             yield from label_tables(label, table, [row.player for row in table], "player")
+
+
+def rank_range(row: Standing) -> str:
+    return "-".join(map(str, dict.fromkeys(row.ranks or ()))) or "-"
 
 
 def _verdicts(table: Sequence[Standing]) -> Iterator[str]:

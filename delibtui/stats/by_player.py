@@ -48,6 +48,7 @@ class Standing(MeasuredArm):
     by_seat: dict[str, dict[str, Episode]] = field(default_factory=dict)
     leads: dict[str, Lead] = field(default_factory=dict)  # by player
     comparisons: int = 0  # in its table
+    ranks: tuple[int, int] | None = None  # the best and the worst that the tests leave open
 
     @property
     def tied_with(self) -> list[str]:
@@ -106,6 +107,8 @@ class Standing(MeasuredArm):
             **self.people_json(),
             "people": self.people or None,
             "seats": Counter(seat for episode in self.done for seat in self.seats_in(episode)),
+            "best_rank": self.ranks and self.ranks[0],
+            "worst_rank": self.ranks and self.ranks[1],
             "tied_with": self.tied_with,
             "ahead_of": [
                 p for p, lead in self.leads.items() if lead.is_significant and lead.gap > 0
@@ -162,7 +165,7 @@ def _ranked(group: Sequence[MeasuredArm], counts: Counts) -> list[Standing]:
     ranking = Ranking([*rows.values()], PAYOFF, lambda a, b: not (a.people and is_human(b.player)))
     for row in ranking.order:
         row.leads = {other.player: lead for other, lead in ranking.leads(row)}
-        row.comparisons = ranking.comparisons
+        row.comparisons, row.ranks = ranking.comparisons, ranking.ranks(row)
     return ranking.order
 
 

@@ -62,3 +62,15 @@ class Ranking(Generic[ArmT]):
     def leads(self, arm: ArmT) -> list[tuple[ArmT, Lead]]:
         """Over each other arm with which it shared a game."""
         return self._leads[id(arm)]
+
+    def ranks(self, arm: ArmT) -> tuple[int, int] | None:
+        """The best and the worst that it may have, among those that met another.
+
+        A range misses only if some test put two in the wrong order, and Holm's correction bounds
+        the chance of that over all the tests. So the ranges hold together.
+        """
+        if not self.leads(arm):
+            return None
+        clear = [lead.gap for _, lead in self.leads(arm) if lead.is_significant]
+        ranked = sum(map(bool, self._leads.values()))
+        return 1 + sum(gap < 0 for gap in clear), ranked - sum(gap > 0 for gap in clear)
