@@ -36,11 +36,11 @@ SPARE_LOADS = 4  # of each type, beyond its target
 
 class Sizes(Strict):
     size: int = Field(15, ge=9, le=MAX_SIDE, description="cells along each side, walls included")
-    agents: int = Field(4, ge=2, le=10)
+    agents: int = Field(4, ge=2, le=10, description="seats")
     view: int = Field(5, ge=1, le=21, description="side of the square that a seat sees")
     radio: int = Field(15, ge=0, le=2 * MAX_SIDE + 1, description="side of the square it reaches")
-    load: int = Field(4, ge=1, le=100)
-    tables: int = Field(2, ge=1, le=6)
+    load: int = Field(4, ge=1, le=100, description="items that a seat can carry")
+    tables: int = Field(2, ge=1, le=6, description="places to deliver to")
     target: int = Field(8, ge=1, le=1000, description="items wanted of each type")
 
     @model_validator(mode="after")

@@ -28,8 +28,10 @@ MAX_ATTEMPTS = 200
 
 
 class Sizes(Strict):
-    days: int = Field(5, ge=2, le=MAX_DAYS)
-    solutions: int | None = Field(None, ge=1, le=10, description="by default, from 2 to 5")
+    days: int = Field(5, ge=2, le=MAX_DAYS, description="days in each calendar")
+    solutions: int | None = Field(
+        None, ge=1, le=10, description="slots that suit everyone; by default, from 2 to 5"
+    )
 
 
 def generate(rng: Random, sizes: Sizes) -> SchedulingGame:
