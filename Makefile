@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo install test lint
+.PHONY: demo install test lint docs
 
 demo: $(INSTALLED)
 	$(BIN)/delib run menu allocation -m bot:honest -m bot:silent -m bot:random --name demo
@@ -16,6 +16,9 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+docs: $(INSTALLED)
+	$(BIN)/python docs/make_reference.py
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv

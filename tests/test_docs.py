@@ -1,6 +1,7 @@
 """The tutorial's code runs as printed, and the kit's reference leaves nothing out."""
 
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -74,3 +75,8 @@ def test_the_training_pages_examples_run(delib, capsys):
 def test_the_reference_explains_every_public_name(module):
     explained = set(re.findall(r"`(\w+)[`(]", page("kit.md")))
     assert set(module.__all__) - explained == set()
+
+
+def test_the_generated_pages_are_up_to_date():
+    for name, write in runpy.run_path(str(ROOT / "docs" / "make_reference.py"))["PAGES"].items():
+        assert page(name) == write(), f"{name} is stale. Run: make docs"
