@@ -1,4 +1,4 @@
-"""The queries behind the browser: quick summaries, filters and the search of what was said."""
+"""The queries behind the list of runs: summaries, filters and the search of what was said."""
 
 import json
 import re

@@ -15,8 +15,8 @@ from delibtui.errors import InputError, suggest
 from delibtui.store.episodes import Episode, find_episode, list_runs
 from delibtui.store.participants import served_run
 from delibtui.tui.base import Page, Shell
-from delibtui.tui.browser import BrowserScreen
 from delibtui.tui.help import HelpDialog
+from delibtui.tui.runs import RunsScreen
 
 if TYPE_CHECKING:
     from delibtui.people.live import KeyboardGame
@@ -67,7 +67,7 @@ class DelibApp(Shell):
         elif self._run and served_run(self.store, self._run):
             self.watch_people(self._run)
         else:
-            self.push_screen(BrowserScreen(self._run))
+            self.push_screen(RunsScreen(self._run))
 
     def replay(self, episode: Episode, turn: int | None = None) -> None:
         from delibtui.tui.replay import ReplayScreen
@@ -86,13 +86,13 @@ class DelibApp(Shell):
         self.push_screen(PlayScreen(live))
 
     def go_back(self) -> None:
-        """To the screen underneath. With none, to the browser, unless a game was all there was."""
+        """To the screen underneath. With none, to the list of runs, unless a game was all."""
         if len(self.screen_stack) > 2:
             self.pop_screen()
         elif self._first_live:
             self.exit()
         else:
-            self.switch_screen(BrowserScreen())
+            self.switch_screen(RunsScreen())
 
     def stand_up(self) -> None:
         """From a game that stays open, past any replay of it that lies underneath."""
@@ -100,10 +100,10 @@ class DelibApp(Shell):
             self.exit()
             return
         self.tell(self.farewell)
-        while len(self.screen_stack) > 2 and not isinstance(self.screen, BrowserScreen):
+        while len(self.screen_stack) > 2 and not isinstance(self.screen, RunsScreen):
             self.pop_screen()
-        if not isinstance(self.screen, BrowserScreen):
-            self.switch_screen(BrowserScreen())
+        if not isinstance(self.screen, RunsScreen):
+            self.switch_screen(RunsScreen())
 
     async def action_quit(self) -> None:
         """Ctrl-Q overtakes keys that are still rising from the focus, so it follows them first."""

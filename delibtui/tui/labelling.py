@@ -43,7 +43,7 @@ FRAME_COLUMNS, FRAME_ROWS = 4, 3
 
 
 class RubricDialog(Dialog[None]):
-    """Starts the labelling of the episodes that the browser lists."""
+    """Starts the labelling of the episodes in the list of runs."""
 
     def __init__(self, listed: Query) -> None:
         super().__init__()

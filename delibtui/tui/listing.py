@@ -1,4 +1,4 @@
-"""What the browser lists for one query, fetched off the UI thread and laid out as rows."""
+"""What the list of runs shows for one query, fetched off the UI thread and laid out as rows."""
 
 import json
 from collections.abc import Mapping, Sequence

@@ -15,8 +15,8 @@ from delibtui.people.roll import Roll, State, read_roll, state_of
 from delibtui.store.database import Store
 from delibtui.store.participants import Participant
 from delibtui.tui.base import Notice, Page, label
-from delibtui.tui.browser import BrowserScreen, Rows
 from delibtui.tui.listing import Row
+from delibtui.tui.runs import Rows, RunsScreen
 
 REFRESH_S = 1.0
 MARKS = {"reading": "·", "waiting": "…", "playing": "●", "done": "✓", "gone": "✗"}
@@ -154,4 +154,4 @@ An arm is listed once somebody has been seated in it."""
             self.delib.tell(f"{person.name} has not been in a game.")
 
     def action_episodes(self) -> None:
-        self.app.switch_screen(BrowserScreen(self.run))
+        self.app.switch_screen(RunsScreen(self.run))

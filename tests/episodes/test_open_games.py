@@ -108,15 +108,15 @@ async def test_the_viewer_keeps_other_episodes_of_the_game_shut(delib):
     finished = delib("export bots").lines[0]["episode"]
     with pytest.raises(InputError, match="delib view --reveal"):
         DelibApp(target=finished)
-    for reveal, opened, hits in [(False, "BrowserScreen", 0), (True, "ReplayScreen", 1)]:
+    for reveal, opened, hits in [(False, "RunsScreen", 0), (True, "ReplayScreen", 1)]:
         app = DelibApp(target="bots", reveal=reveal)
         async with app.run_test(size=SMALL) as pilot:
-            browser = app.screen
+            runs = app.screen
             await pilot.press("enter", "enter")
             assert type(app.screen).__name__ == opened
             await pilot.press(*["escape"] * reveal)
-            browser.query_one(Input).value = "claims"
-            await until(pilot, lambda browser=browser: browser.wanted.text)
+            runs.query_one(Input).value = "claims"
+            await until(pilot, lambda runs=runs: runs.wanted.text)
             await until(pilot, f"Episodes: {hits},")
     accept = "accept\n\n"
     delib("play menu --plain --as agent_1 --player-name bo", stdin=accept)

@@ -60,7 +60,7 @@ def test_no_place_is_left_once_twice_as_many_have_been_seated():
             assert read_roll(store, RUN).places_left == left
 
 
-def test_the_browsers_score_counts_a_persons_games_as_one_sample():
+def test_the_listed_score_counts_a_persons_games_as_one_sample():
     with Store() as store:
         for name, score in [("ann", 1), ("ann", 1), ("bo", 0), ("cy", 0)]:
             episode = play(store, {"alice": name})

@@ -154,7 +154,7 @@ async def test_leaving_keeps_the_game_and_its_replay_reveals_nothing(delib):
     assert [e["kind"] for e in episode["events"]].count("solver") == 1
 
 
-async def test_the_browser_filters_sorts_and_searches(delib):
+async def test_the_list_of_runs_filters_sorts_and_searches(delib):
     delib("run menu -m bot:honest -m bot:silent -e 40 --name r")
     app = DelibApp()
     async with app.run_test(size=LARGE) as pilot:
@@ -278,7 +278,7 @@ async def test_each_screen_matches_its_snapshot(delib, server, size):
     app = DelibApp(target="pilot")
     async with app.run_test(size=size) as pilot:
         await pilot.press("down", "down")
-        await snap("browser")
+        await snap("runs")
         await snap("replay", "enter", "enter", "right")
         await snap("calls", "r")
         await snap("help", "escape", "question_mark")

@@ -1,4 +1,4 @@
-"""The browser: arms with their scores above, and their episodes below."""
+"""The list of runs: arms with their scores above, and their episodes below."""
 
 import sqlite3
 from collections.abc import Sequence
@@ -58,7 +58,7 @@ class Rows(DataTable[Text]):
                 self.move_cursor(row=cursor)
 
 
-class BrowserScreen(Page):
+class RunsScreen(Page):
     AUTO_FOCUS = "#arms"
     BINDINGS: ClassVar = [
         Binding("slash", "filter", "Filter", tooltip="Filter, or search what was said"),
