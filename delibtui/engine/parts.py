@@ -16,6 +16,7 @@ from delibtui.errors import InputError
 
 Options = Mapping[str, str]
 Events = Sequence[Event]
+Headings = Mapping[str, tuple[str, str]]
 Logs = Sequence[ImportedLog | SkippedLog]
 
 
@@ -73,6 +74,8 @@ class Display:
     """How a game is shown to people."""
 
     headline: tuple[str, ...] = ("score",)  # the metrics that a table shows, the chief one first
+    # By metric, a short heading and a sentence on what it is. `NAME_*` covers each seat's too.
+    headings: Headings = field(default_factory=dict)
     describe: Callable[[Any], str] = lambda game: game.model_dump_json(indent=2)  # secrets and all
     # The game after these events, with nothing hidden. If it is empty, turn metrics are plotted.
     board: Callable[[AnySetup, Events], list[Panel]] = lambda setup, events: []

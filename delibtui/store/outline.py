@@ -18,6 +18,7 @@ OUTLINE = "outline"  # its key in an episode's `named`
 
 class Outline(BaseModel):
     headline: tuple[str, ...]
+    headings: dict[str, tuple[str, str]] = {}
     rates: tuple[str, ...]
     ranges: dict[str, tuple[float | None, float | None]]  # None is an open end
     diagnoses: dict[str, str]
@@ -33,6 +34,7 @@ class Outline(BaseModel):
         }
         return cls(
             headline=family.display.headline,
+            headings=dict(family.display.headings),
             rates=own.rates,
             ranges=ranges,
             diagnoses=diagnoses_of(family),
@@ -45,9 +47,9 @@ class Outline(BaseModel):
             name: (-math.inf if low is None else low, math.inf if high is None else high)
             for name, (low, high) in self.ranges.items()
         }
-        stand_in.display = kit.Display(headline=self.headline)
+        stand_in.display = kit.Display(headline=self.headline, headings=self.headings)
         stand_in.diagnostics = kit.Diagnostics(
-            ranges=ranges, **self.model_dump(exclude={"headline", "ranges"})
+            ranges=ranges, **self.model_dump(exclude={"headline", "headings", "ranges"})
         )
 
 

@@ -7,6 +7,7 @@ from delibtui import kit
 from delibtui.families.bargaining import board, casino, generator, importer, scoring, statements
 from delibtui.families.bargaining.bots import BOTS
 from delibtui.families.bargaining.game import Party, Scenario, Valuation, deal_at
+from delibtui.families.bargaining.headings import HEADINGS
 from delibtui.families.bargaining.knowledge import Knowledge
 from delibtui.families.bargaining.moves import ACTION, END, OFFER, deal_of, offer_field, offering
 from delibtui.families.bargaining.prompts import PROMPTS
@@ -77,6 +78,7 @@ class Bargaining(kit.Family[Scenario, BargainingSettings]):
     )
     display = kit.Display(
         headline=("score", "agreement", "welfare", "nash_distance", "offers_below_reserved"),
+        headings=HEADINGS,
         describe=board.describe_scenario,
         board=lambda setup, events: board.draw_board(setup.game, events),
         aids_type=board.BargainingAids,

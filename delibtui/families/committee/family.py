@@ -19,6 +19,7 @@ from delibtui.families.committee import (
 from delibtui.families.committee.bots import BOTS
 from delibtui.families.committee.brief import Papers, write_brief
 from delibtui.families.committee.game import Case, Fact, Member
+from delibtui.families.committee.headings import HEADINGS
 from delibtui.families.committee.prompts import PROMPTS
 from delibtui.families.committee.settings import (
     CommitteeSettings,
@@ -104,6 +105,7 @@ class Committee(kit.Family[Case, CommitteeSettings]):
             "facts_shared",
             scoring.MAJORITY_SHIFT,
         ),
+        headings=HEADINGS,
         describe=board.describe,
         board=board.onlooker_board,
         aids_type=board.CommitteeAids,

@@ -13,6 +13,7 @@ from delibtui.families.deliberation.accuracy import belief_metrics
 from delibtui.families.deliberation.bots import BOTS
 from delibtui.families.deliberation.diagnoses import DIAGNOSES, HALLUCINATED, diagnose, ruled_out
 from delibtui.families.deliberation.faulty_bots import FAULTY_BOTS
+from delibtui.families.deliberation.headings import HEADINGS
 from delibtui.families.deliberation.knowledge import Knowledge, Words, listing
 from delibtui.families.deliberation.losses import split_loss
 from delibtui.families.deliberation.packing import Option, Packing, Plan, Resource
@@ -56,6 +57,7 @@ class DeliberationFamily(kit.Family[GameT, SettingsT]):
         )
         self.display = kit.Display(
             headline=("nr", "valid", "nar", "state_accuracy"),
+            headings=HEADINGS,
             describe=self._describe,
             board=self._board,
             aids_type=board.DeliberationAids,

@@ -6,6 +6,7 @@ from math import inf
 from delibtui import kit
 from delibtui.families.grid import board, bots, generator, importer, reports, scaffolds, secrecy
 from delibtui.families.grid.game import OBSTACLES, GridGame
+from delibtui.families.grid.headings import HEADINGS
 from delibtui.families.grid.prompts import PROMPTS, write_brief
 from delibtui.families.grid.rules import Gathering
 from delibtui.families.grid.settings import GridSettings, GridSetup
@@ -68,6 +69,7 @@ class GridFamily(kit.Family[GridGame, GridSettings]):
     )
     display = kit.Display(
         headline=("score", "delivered", "failed_actions", "dropped_messages"),
+        headings=HEADINGS,
         describe=board.describe,
         board=lambda setup, events: board.truth_panels(setup.game, events),
         aids_type=board.GridAids,

@@ -9,6 +9,7 @@ from delibtui.families.matching import board, bots, rules
 from delibtui.families.matching.dialop import Dialogue
 from delibtui.families.matching.game import SEATS, Chair, Game, Knowledge
 from delibtui.families.matching.generator import Sizes, figures, generate
+from delibtui.families.matching.headings import HEADINGS
 from delibtui.families.matching.rules import Setup
 from delibtui.kit.offers import ACCEPT, PROPOSAL, TALK
 from delibtui.kit.proposals import ACTION, PROPOSE, Settings
@@ -59,6 +60,7 @@ class ReviewerMatching(kit.Family[Game, Settings]):
     )
     display = kit.Display(
         headline=("score", "agreement", "optimal", "proposals"),
+        headings=HEADINGS,
         describe=board.describe,
         board=board.draw_board,
         aids_type=board.Aids,

@@ -9,6 +9,7 @@ from delibtui.families.scheduling import board, clock, generator, importer, move
 from delibtui.families.scheduling.bots import BOTS
 from delibtui.families.scheduling.brief import Knowledge, write_brief
 from delibtui.families.scheduling.game import SEATS, SchedulingGame
+from delibtui.families.scheduling.headings import HEADINGS
 from delibtui.families.scheduling.prompts import PROMPTS
 from delibtui.families.scheduling.rules import Meeting
 from delibtui.families.scheduling.settings import SchedulingSettings
@@ -114,6 +115,7 @@ class Scheduling(kit.Family[SchedulingGame, SchedulingSettings]):
     )
     display = kit.Display(
         headline=("success", "rounds_used", "wrong_slot", "contradicting_votes"),
+        headings=HEADINGS,
         describe=_describe,
         board=lambda setup, events: board.full_board(setup.game, setup.settings, events),
         aids_type=board.SchedulingAids,

@@ -19,6 +19,7 @@ from delibtui.families.split_qa.game import (
     partner_of,
     sentences_of,
 )
+from delibtui.families.split_qa.headings import HEADINGS
 from delibtui.families.split_qa.phrasebook import read_facts, read_query
 from delibtui.families.split_qa.prompts import PROMPTS
 from delibtui.families.split_qa.settings import SplitSettings, SplitSetup
@@ -96,6 +97,7 @@ class SplitQA(kit.Family[SplitQuestion, SplitSettings]):
     )
     display = kit.Display(
         headline=("f1", "exact_match", "answered", "utterances"),
+        headings=HEADINGS,
         describe=board.describe,
         board=board.draw_board,
         aids_type=board.SplitAids,

@@ -14,6 +14,7 @@ from delibtui.families.stakeholders.bots import BOTS, last_notes
 from delibtui.families.stakeholders.brief import Position, describe, write_brief
 from delibtui.families.stakeholders.deals import LEADER, DealField, codes
 from delibtui.families.stakeholders.game import Party, StakeholderGame
+from delibtui.families.stakeholders.headings import HEADINGS
 from delibtui.families.stakeholders.priorities import HELP, facts_of
 from delibtui.families.stakeholders.prompts import PROMPTS
 from delibtui.families.stakeholders.rules import PLAN, PUBLIC, Negotiation
@@ -82,6 +83,7 @@ class Stakeholders(kit.Family[StakeholderGame, StakeholderSettings]):
             "wrong_deal_rate",
             "baseline_middle",
         ),
+        headings=HEADINGS,
         describe=describe,
         board=lambda setup, events: board.onlooker_board(ruled(setup), events),
         aids_type=board.StakeholderAids,
