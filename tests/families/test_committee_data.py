@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 from pathlib import Path
 from statistics import fmean
 
@@ -38,10 +37,9 @@ def edited_starter(delib, old, new):
     return delib("data check hire.toml")
 
 
-def test_the_readme_goes_from_an_empty_folder_to_a_table(delib):
-    section = (ROOT / "README.md").read_text("utf-8").partition("A committee is one file")[2]
-    commands = re.search(r"```sh\n(.*?)```", section, re.S)[1].splitlines()
-    _, checked, ran = (delib("", *shlex.split(line, comments=True)[1:]) for line in commands)
+def test_the_starter_goes_from_an_empty_folder_to_a_table(delib):
+    delib("data new committee hire.toml")
+    checked, ran = delib("data check hire.toml"), delib("run hire.toml -m bot:honest -m bot:silent")
     assert "is a true hidden profile" in checked.out
     assert "Recruiter alone would choose Avery" in checked.out
     assert re.search(r"bot:honest +1\.000.*\nbot:silent +0\.000", ran.out)

@@ -327,9 +327,7 @@ def test_a_users_file_takes_the_place_of_a_standard_game_of_its_name(delib):
 
 @pytest.mark.parametrize("name", ["README.md", "docs/reference/standard-games.md"])
 def test_the_examples_run(delib, name):
-    Path("guess.toml").write_text(re.findall(r"```toml\n(.*?)```", page("README.md"), re.S)[0])
     commands = re.findall(r"^delib ([^#\n]+)", page(name), re.M)
-    commands = [c for c in commands if name != "README.md" or "guess.toml" in c]
     assert commands
     for command in commands:
         done = delib(command.replace("--repeats 20", "--repeats 2"))
