@@ -50,6 +50,7 @@ def suggest(given: str, choices: Iterable[str]) -> str:
 
 
 def unknown(what: str, given: str, choices: Iterable[str]) -> InputError:
+    """An error that names what was not found, and suggests a choice that is near."""
     return InputError(f"Unknown {what} {given[:200]!r}. {suggest(given, choices)}".strip())
 
 

@@ -41,7 +41,10 @@ def reading(path: Path, what: str = "") -> Iterator[None]:
 
 @contextmanager
 def reading_json(path: Path) -> Iterator[None]:
-    """Validate outside it: pydantic's error is a ValueError too, and would be called bad JSON."""
+    """A context that turns a failure to read JSON into an InputError.
+
+    Validate outside it: pydantic's error is a ValueError too, and would be called bad JSON.
+    """
     try:
         with reading(path):
             yield

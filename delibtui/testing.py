@@ -80,7 +80,22 @@ def check_family(
 ) -> None:
     """Run every check on one game under one condition, offline.
 
-    Each resume plays the game again, so for a long one `resumes` limits the moves tried.
+    It plays with each of the bots honest, silent and random that the family has, and once with
+    nothing but forfeits, which alone may raise NoScore. Each resume plays the game again, so for a
+    long one `resumes` limits the moves tried. It raises ConformanceError if:
+
+    - Two plays differ, or a resume just before or after any move gives another game.
+    - Scoring raises, or event data or metrics do not read back from JSON unchanged.
+    - `describe`, `board`, `turn_metrics`, `diagnose` or the aids raise, or a panel cannot be drawn.
+    - What a seat is given changes when `swap_secrets` changes the game and the other seats repeat
+      their moves. The last turn's events and the outcome may reveal secrets.
+    - `swap_secrets` returns the game unchanged, or returns None though a value in another seat's
+      brief is neither in this seat's nor told to it in play.
+    - Something private reaches another seat before the outcome.
+
+    A top-level Text field of a move is private if its name or help has one of the words private,
+    secret, note, notes, memo and scratchpad, or "only you". An event with a seat and such a word in
+    its kind must have an audience of one, as must a board under memory=private.
     """
     setup = setup_of(family, game, **settings)
     seats = family.seats(setup)

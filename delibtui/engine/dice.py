@@ -6,6 +6,8 @@ from random import Random
 
 @dataclass(frozen=True)
 class Dice:
+    """`rng` gives draws that are fixed by its arguments and by the seed, game and repeat."""
+
     seed: int = 0
     game: int = 0
     repeat: int = 0

@@ -23,7 +23,7 @@ class Foreseeing:
 
 
 def speaking_forms(turn: Turn) -> list[Record]:
-    """Those of the steps that `speak` may take."""
+    """The records of the steps that `speak` may take, for a `Foreseeing` scaffold."""
     schema, heard = turn.ask.schema, bool(listeners(turn))
     forms = [schema.only([TO])] if heard and TO in schema.fields else []
     if heard or NOTES in schema.fields or WHISPER in schema.fields:

@@ -28,7 +28,10 @@ class Keep:
 
 
 def window(events: Sequence[Event], *rules: Keep) -> Sequence[Event]:
-    """An event stays if any rule that covers it keeps it, or if none covers it."""
+    """An event stays if any rule that covers it keeps it, or if none covers it.
+
+    With or without a window, an event of kind `board` or `notes` replaces the one before it.
+    """
     places: dict[str, list[int]] = {}
     for place, event in enumerate(events):
         kind = event.kind

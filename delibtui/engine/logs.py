@@ -33,7 +33,7 @@ class Variant(NamedTuple):
 
 @dataclass(frozen=True)
 class ImportedLog:
-    """It is played through the rules to become an episode of ours."""
+    """Another tool's moves and inputs, which are played through the rules to become an episode."""
 
     source: str  # a name that tells it from the other logs, such as its relative path
     game: int

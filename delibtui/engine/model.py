@@ -40,7 +40,10 @@ def edited(model: ModelT, **changes: Any) -> ModelT:
 
 
 def require_distinct(what: str, names: list[str]) -> None:
-    """Replies are matched without regard to case, so names must differ by more than that."""
+    """For validators: raise ValueError for a repeated name.
+
+    Replies are matched without regard to case, so names must differ by more than that.
+    """
     seen: set[str] = set()
     for name in names:
         if (folded := fold(name)) in seen:
@@ -49,6 +52,7 @@ def require_distinct(what: str, names: list[str]) -> None:
 
 
 def require_known(where: str, what: str, names: Any, known: Any) -> None:
+    """For validators: raise ValueError for a name that is not among the known."""
     for name in names:
         if name not in known:
             raise ValueError(f"{where} names the unknown {what} {name!r}. {suggest(name, known)}")

@@ -13,6 +13,8 @@ TONES = ("good", "bad", "warn", "muted", "strong", "cited", "seat0", "seat1", "s
 
 
 class Span(NamedTuple):
+    """Text in a tone: good, bad, warn, muted, strong, or that of `seat_tone`."""
+
     text: str
     tone: str = ""
 
@@ -40,6 +42,8 @@ class Grid:
 
 @dataclass(frozen=True)
 class Series:
+    """One named set of `(x, y)` points in a `Plot`."""
+
     name: str
     points: Sequence[tuple[float, float]]
     joined: bool = True
@@ -47,6 +51,8 @@ class Series:
 
 @dataclass(frozen=True)
 class Plot:
+    """A chart, as a panel."""
+
     title: str
     series: Sequence[Series]
     x_label: str = "turn"
@@ -58,10 +64,12 @@ Panel = Lines | Grid | Plot
 
 
 def seat_tone(index: int) -> str:
+    """The tone of a `Span` for the seat at this place."""
     return f"seat{index % 4}"
 
 
 def gauge(amount: float, limit: float, width: int = 8) -> str:
+    """A small bar, as text."""
     filled = min(width, round(width * amount / limit)) if limit > 0 else width * (amount > 0)
     return "━" * max(filled, 0) + "┄" * (width - max(filled, 0))
 

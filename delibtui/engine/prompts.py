@@ -88,6 +88,8 @@ EARLIER_TEMPLATES = {"shape": "Reply with: $sketch"}
 
 @dataclass(frozen=True)
 class Prompts:
+    """Named templates with `$placeholders`, any of which a user can replace."""
+
     templates: Mapping[str, str]
     # Placeholders that a template is offered though the built-in one does not use them.
     spare: Mapping[str, Sequence[str]] = field(default_factory=dict)

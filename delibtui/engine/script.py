@@ -16,7 +16,14 @@ def _own_data(step: "Tell | Say") -> None:
 
 @dataclass(frozen=True)
 class Tell:
-    """Something happened, and only `audience` learns of it."""
+    """Something happened, and only `audience` learns of it.
+
+    Models and people read `text`, `data` is JSON for code, and `seat` is who caused it. It is not
+    routed, so use it for actions, and `Say` for free text.
+
+    A mover's Tell of kind `message` replaces that message's text and limits who can hear it. Its
+    `data` goes with the message, but for the keys `to`, `facts` and `claims`.
+    """
 
     audience: tuple[str, ...]
     kind: str
@@ -31,7 +38,11 @@ class Tell:
 
 @dataclass(frozen=True)
 class Say:
-    """More of a mover's words, which go wherever its message goes."""
+    """More of a mover's words, which go wherever its message goes.
+
+    Yield it straight after the move, with that mover as `seat`, for a request that had a `message`.
+    It comes before the message, unless it has `after_message`.
+    """
 
     seat: str
     kind: str
@@ -62,7 +73,11 @@ ACCEPT_KEY = "ctrl+o"  # one that no text box uses, since accepting cannot be un
 class Ask:
     """A request for one seat's move. Everything in it is shown to that seat.
 
-    With a `message` field in the schema, the engine applies protocol, memory and routing to it.
+    With a `message` field in the schema, the engine applies protocol, memory and routing to it, and
+    adds the fields that they call for: `to`, `facts`, `question`, `notes`, `whisper` and
+    `whisper_to`. A field of your own with such a name stays out of the message, and a setting that
+    needs the name is refused. The words are delivered before the script's first step that is not a
+    mover's `Tell` or `Say`. A blank message makes no event.
     """
 
     schema: Record

@@ -50,6 +50,7 @@ def for_seat(values: Mapping[str, ValueT], seat: str, default: ValueT) -> ValueT
 
 
 def require_seats(setting: str, named: Iterable[str | None], seats: Sequence[str]) -> None:
+    """Raise InputError if a setting names an unknown seat."""
     for name in named:
         if name not in (None, EVERY_SEAT, *seats):
             raise unknown(f"seat in {setting}:", str(name), [EVERY_SEAT, *seats])

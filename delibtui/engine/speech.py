@@ -37,6 +37,7 @@ _UNSPACED_WORD = re.compile(f"(?:[{_IDEOGRAPHS}]{{1,2}}|[{_LETTERS}]{{1,4}})[^\\
 
 
 def words_of(parts: Mapping[str, Any]) -> str:
+    """What a move says, in its message and in the protocol's fields."""
     lines = [*parts.get(FACTS, ()), parts.get(QUESTION, ""), parts.get(MESSAGE, "")]
     return "\n".join(filter(str.strip, lines))
 
@@ -47,7 +48,7 @@ def own_words(event: Event) -> str:
 
 
 def spoken(event: Event) -> str:
-    """The same, with its claims as listeners are shown them."""
+    """A message's claims, as listeners are shown them, and its words, without the labels."""
     return "\n".join(filter(None, [event.data.get(CLAIMS_LINE), own_words(event)]))
 
 

@@ -41,6 +41,8 @@ class Statement(NamedTuple):
 
 @dataclass(frozen=True)
 class Testimony:
+    """What was stated in an episode, as the speakers claimed it or as a reader found it."""
+
     statements: Sequence[Statement]  # in order
     unread: Collection[str] = ()  # the seats that may have said more than these, in words
 
@@ -58,6 +60,8 @@ class Testimony:
 
 @dataclass(frozen=True)
 class Assessment:
+    """What `Facts.assess` returns: all that depends on who stated what."""
+
     findings: Sequence[Finding] = ()
     metrics: Metrics = field(default_factory=dict)
     absent: Collection[str] = ()  # diagnoses that cannot be told, or that the settings rule out

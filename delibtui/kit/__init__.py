@@ -1,6 +1,41 @@
 """The public names for the author of a family, a bot or a scaffold.
 
-docs/reference/kit.md explains them.
+docs/reference/kit.md explains the main ones, and the other classes and functions have docstrings.
+These constants and types cannot have one.
+
+Fields of a move:
+
+- `CLAIMS` holds its claims. `SEPARATOR` stands between two, and counts towards the message's limit.
+- `TO` names a listener under gated routing, and `NOBODY` is its value for no one.
+- `LISTENERS` has, in the move that a script gets, the seats that the words are for.
+- `QUESTION` is where the structured protocol asks, and `SPEECH` lists all the fields that are talk.
+
+Kinds of event:
+
+- `MOVE` and `FORFEIT` are written by the engine for the mover alone, and `OUTCOME` for every seat.
+- `WHISPER` is a private message, and `REASONING` a model's private reasoning.
+- `EXPLANATION` is for a `Say` that counts as talk, as a message does.
+- `BOARD`, `NOTICE` and `STATE` are for words that code writes, which count as `overhead_words`.
+- `STEP` stands for every kind of private step, in a `Keep`.
+
+Types:
+
+- `Metrics` is a dict of numbers, and `Move` a dict of a schema's fields.
+- `Passage` is a piece of a script that only tells, for `yield from`.
+- `Panel` is a `Lines`, a `Grid` or a `Plot`, and `Cell` is a string or a `Span`.
+- `Protocol`, `Memory` and `Routing` are the types of those settings.
+- `VotingRule` and `Ties` are the types of an election's `rule` and `ties`.
+- `Ballot` has the options that a voter names, its favourite first. An empty one abstains.
+- `Name` is a string for prompts: 1 to 200 characters on one line.
+
+Others:
+
+- `FALSE_CLAIM` is the engine's diagnosis. `WITHHELD` and `IGNORED` are names for a family's own.
+- `SHARED_COUNTS` names the metrics that the engine adds to every episode.
+- `TURN_SECONDS`, when yielded, stores and gives back the time that the last turn took.
+- `LAST_ASK`, in an ask's `data`, says that this form is not asked again. It saves a cache write.
+- `ACCEPT_KEY` is Ctrl-O, the key of an `Action` that accepts.
+- `MAX_LISTED_PROBLEMS` is how many problems an error lists before it counts the rest.
 """
 
 from delibtui.engine.claims import CLAIMS, SEPARATOR, Claim, Fact, heard

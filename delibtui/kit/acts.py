@@ -12,7 +12,10 @@ ACTION = "action"
 
 @dataclass(frozen=True)
 class Act(Record):
-    """A strict endpoint makes a model fill in an offer even to accept. That filler is not read."""
+    """A record with an `action`, whose field `terms` is read only if that action is `proposing`.
+
+    A strict endpoint makes a model fill in an offer even to accept. That filler is not read.
+    """
 
     terms: str = "offer"  # the field that is read only
     proposing: str = "offer"  # when `action` is this

@@ -18,6 +18,8 @@ VOTE, APPROVE, RANKING = "vote", "approve", "ranking"
 
 @dataclass(frozen=True)
 class Tally:
+    """The result of `Election.count`."""
+
     points: Mapping[str, float]  # for each option
     tied: Sequence[str]  # the options that share the lead, if several do
     winner: str | None  # before any veto

@@ -8,5 +8,5 @@ from delibtui.engine.settings import Settings
 
 
 def with_default(setting: str, default: Any) -> Any:
-    """Its field, with the same help."""
+    """The field of a shared setting, with another default and the same help."""
     return Field(default, description=Settings.model_fields[setting].description)

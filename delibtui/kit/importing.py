@@ -42,6 +42,7 @@ def read_json(path: Path, max_bytes: int = MAX_FILE_BYTES) -> Any:
 
 
 def read_records(path: Path, max_bytes: int = MAX_FILE_BYTES) -> Iterator[Any]:
+    """The records of a JSON list or of JSON lines, one at a time."""
     with reading_json(path):
         yield from parse_records(read_text(path, max_bytes=max_bytes))
 
@@ -116,4 +117,5 @@ def read_each(
 
 
 def warn(message: str) -> None:
+    """Give an InputWarning."""
     warnings.warn(message, InputWarning, stacklevel=2)

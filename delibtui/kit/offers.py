@@ -25,6 +25,7 @@ def says_nothing(move: Move) -> bool:
 
 
 def last_of(events: Sequence[Event], *kinds: str) -> Event | None:
+    """The latest event of any of these kinds, or None."""
     return next((event for event in reversed(events) if event.kind in kinds), None)
 
 
@@ -36,6 +37,8 @@ def standing(events: Sequence[Event]) -> Event | None:
 
 @dataclass
 class StandingOffer(Generic[OfferT]):
+    """One offer and its backers. `put` replaces it, `back` adds a backer, `clear` ends it."""
+
     offer: OfferT | None = None
     backers: list[str] = field(default_factory=list)  # its author first
     latest: str | None = None  # the seat that last put or backed it
