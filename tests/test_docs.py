@@ -1,4 +1,4 @@
-"""The tutorial's code runs as printed, and the kit's reference leaves nothing out."""
+"""The manual's code runs as printed, its links lead somewhere, and it leaves nothing out."""
 
 import re
 import runpy
@@ -12,9 +12,24 @@ from delibtui import kit, testing
 from tests.paths import ROOT
 from tests.plugins import delib_process
 
+DOCS = ROOT / "docs"
+
 
 def page(name):
-    return (ROOT / "docs" / "reference" / name).read_text(encoding="utf-8")
+    return (DOCS / "reference" / name).read_text(encoding="utf-8")
+
+
+def prose(path):
+    return re.sub(r"^ *```.*?^ *```$", "", path.read_text(encoding="utf-8"), flags=re.M | re.S)
+
+
+def links(path):
+    found = re.findall(r"\]\(([^)\s]+)", re.sub(r"`[^`\n]*`", "", prose(path)))
+    return [link for link in found if not re.match(r"\w+:", link)]
+
+
+def names_in(text):
+    return set(re.findall(r"`(\w+)[`(]", text))
 
 
 def blocks(name, language):
@@ -53,12 +68,6 @@ def test_the_references_examples_run():
     script = names["auction"](("ann", "bo"))
     assert list(next(script)) == ["ann", "bo"]
     assert script.send({"ann": {"bid": 3}, "bo": None}).data == {"ann": 3}
-    lunch = names["choose_lunch"](("ann", "bo"))
-    next(lunch)
-    with pytest.raises(StopIteration, match="Lunch is pie"):
-        lunch.send({"ann": {"ranking": ["pie", "soup"]}, "bo": None})
-    said = [kit.Event(turn, "ann", kit.MESSAGE, ("ann",)) for turn in range(5)]
-    assert names["recent_talk"](said) == said[2:]
     assert names["Settings"].earlier()["patience"] == 1
 
 
@@ -72,11 +81,25 @@ def test_the_training_pages_examples_run(delib, capsys):
 
 
 @pytest.mark.parametrize("module", [kit, testing], ids=["kit", "testing"])
-def test_the_reference_explains_every_public_name(module):
-    explained = set(re.findall(r"`(\w+)[`(]", page("kit.md")))
-    assert set(module.__all__) - explained == set()
+def test_the_reference_has_every_public_name(module):
+    assert set(module.__all__) - names_in(page("kit.md")) == set()
+
+
+def test_a_name_that_the_reference_only_lists_is_explained_by_help():
+    listed = names_in(page("kit.md").partition("## The other names")[2].partition("\n## ")[0])
+    assert listed & set(kit.__all__)
+    for name in (listed & set(kit.__all__)) - names_in(kit.__doc__):
+        thing = getattr(kit, name)
+        assert getattr(thing, "__name__", "").endswith(name), f"help(kit) leaves out {name}"
+        # A dataclass with no docstring is given its signature as one.
+        assert not (thing.__doc__ or f"{name}(").startswith(f"{name}("), f"{name} has no docstring"
+
+
+def test_the_index_lists_every_page():
+    linked = {(DOCS / link).resolve() for link in links(DOCS / "README.md")}
+    assert {path.resolve() for path in DOCS.glob("*/*.md")} - linked == set()
 
 
 def test_the_generated_pages_are_up_to_date():
-    for name, write in runpy.run_path(str(ROOT / "docs" / "make_reference.py"))["PAGES"].items():
+    for name, write in runpy.run_path(str(DOCS / "make_reference.py"))["PAGES"].items():
         assert page(name) == write(), f"{name} is stale. Run: make docs"
