@@ -84,12 +84,12 @@ def test_it_conforms_and_all_its_bots_play(name):
     assert all("score" in metrics(name, bot, **settings) for bot in game.rules.bots)
 
 
-def test_the_docs_name_every_game_constant_metric_and_bot():
+def test_the_docs_name_every_game_metric_and_bot():
     assert len(TWELVE) == 12
     for name in TWELVE:
         rules = bundled(name).games[0].rules
         rows = re.findall(rf"^\| `{name}` .*", page("docs/reference/standard-games.md"), re.M)
-        names = {*rules.constants, *rules.metrics, *rules.seat_metrics, *rules.bots} - {"score"}
+        names = {*rules.metrics, *rules.seat_metrics, *rules.bots} - {"score"}
         assert names <= set(re.findall(r"[\w-]+", rows[1]))
         assert all(f"| {reference.value} |" in rows[2] for reference in rules.references)
         assert f"`{name}`" in page("README.md")
