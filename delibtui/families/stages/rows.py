@@ -20,6 +20,7 @@ DELIMITERS = ",;\t"
 MAX_TITLE_ROWS = 20
 DECIMAL_COMMA = re.compile(r"[-+]?(0|[1-9][0-9]*),[0-9]+")
 THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}((,[0-9]{3})+(\.[0-9]+)?|(\.[0-9]{3})+(,[0-9]+)?)")
+TOTALS = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
 Row = dict[str, Any]
 
 
@@ -142,7 +143,10 @@ def _csv_rows(text: str, wanted: Sequence[str]) -> list[Row]:
                 f"line {line} has {len(cells)} cells, and the header has {len(headings)}. "
                 f"Put quotes round a cell that holds {delimiter!r}, and remove what is no game."
             )
-    _warn_of_odd_ends(records, places)
+    has_totals = _ends_in_totals(records, places)
+    if has_totals:
+        kit.warn(f"Line {records[-1][0]} of the games is a row of totals, so it is left out.")
+    _warn_of_odd_ends(records[: len(records) - has_totals], places)
     has_semicolons = delimiter == ";" and len(headings) > 1
     columns = {
         name: _typed(
@@ -150,7 +154,17 @@ def _csv_rows(text: str, wanted: Sequence[str]) -> list[Row]:
         )
         for name, place in places.items()
     }
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    return rows[: len(rows) - has_totals]
+
+
+def _ends_in_totals(records: Sequence[tuple[int, list[str]]], places: Mapping[str, int]) -> bool:
+    """Only if the last row says so, and also lacks something that every game has."""
+    if len(records) < 3:
+        return False
+    *games, last = (cells for _, cells in records)
+    lacks = any(not last[n] and all(cells[n] for cells in games) for n in places.values())
+    return lacks and bool(TOTALS.fullmatch(next(filter(None, last))))
 
 
 def _warn_of_odd_ends(records: Sequence[tuple[int, list[str]]], places: Mapping[str, int]) -> None:
