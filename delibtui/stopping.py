@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate
+from typing import Any
 
 from delibtui.engine.match import play_out
 from delibtui.engine.prompts import digest
@@ -21,6 +22,7 @@ from delibtui.stats.estimates import LEVEL
 from delibtui.stats.grouping import grouped
 from delibtui.stats.looks import planned_looks
 from delibtui.stats.pairing import shared_by
+from delibtui.stats.variants import CASE, Cases
 from delibtui.store.episodes import Episode, episodes_of_run
 from delibtui.store.stopping_rules import (
     Looks,
@@ -65,7 +67,7 @@ class Design:
     def _lay_out(self, jobs: Sequence[Job]) -> Looks:
         """In a seeded order, since a dataset may begin with its small or easy games."""
         games = {str(job.episode.game): job.episode.game_hash for job in jobs}
-        samples = grouped(jobs, lambda j: j.episode.repeat if len(games) == 1 else j.episode.game)
+        samples = _samples(jobs)
         seed = min(job.setup.settings.seed for job in jobs)
         order = sorted(samples, key=lambda sample: digest(repr((seed, sample))))
         sizes, shares = planned_looks(len(order), len(self.baselines))
@@ -83,6 +85,17 @@ class Design:
     def __str__(self) -> str:
         rule, when = self.rule, dict.fromkeys(map(_when, self.rule.looks.values()))
         return f"It looks at {rule.metric} against {rule.against} {', and '.join(when)}."
+
+
+def _samples(jobs: Sequence[Job]) -> Mapping[Any, Sequence[Job]]:
+    """What a look takes whole: a game, a repeat of the only game, or a case with its variants."""
+    games = {job.episode.game_hash: job.setup.game for job in jobs if job.family.data.vary}
+    sources = {text: game.variant_of for text, game in games.items() if game.variant_of}
+    cases = Cases.among((job.episode for job in jobs), sources)
+    if cases.unit == CASE:
+        return grouped(jobs, lambda job: cases.of_game[job.episode.game_hash])
+    is_one = len({job.episode.game for job in jobs}) == 1
+    return grouped(jobs, lambda job: job.episode.repeat if is_one else job.episode.game)
 
 
 def _when(looks: Looks) -> str:

@@ -2,6 +2,8 @@
 
 import shlex
 import sys
+import textwrap
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -22,11 +24,23 @@ DatasetName = Annotated[
 NewName = Annotated[str, Option("--name", help="The new dataset's name.")]
 Force = Annotated[bool, Option("--force", help="Replace a dataset of that name.")]
 Form = Annotated[Literal["table", "json"], Option("--format")]
+All = Annotated[bool, Option("--all", help="Print everything, and not just one screen.")]
+SCREEN_WIDTH, SCREEN_LINES = 80, 23
+MAX_OWN_LISTED = 8
+MAX_FIGURES = 15
 MAX_REVIEWS = 3
+MAX_REMARKS = 4
+
+
+def _print_names(title: str, names: Iterable[str]) -> None:
+    from delibtui.engine.escaping import for_terminal
+
+    lines = textwrap.wrap(", ".join(names), SCREEN_WIDTH - 2, break_on_hyphens=False)
+    print(for_terminal("\n  ".join([title, *lines])))
 
 
 @app.command("list")
-def list_datasets(form: Form = "table") -> None:
+def list_datasets(form: Form = "table", everything: All = False) -> None:
     """The bundled datasets and your own."""
     from delibtui.cli.output import print_json, print_tables, say
     from delibtui.datasets.files import read_header
@@ -45,8 +59,18 @@ def list_datasets(form: Form = "table") -> None:
         found.append(entry | {"description": header.description})
     if form == "json":
         print_json(found, indent=2)
-    else:
+    elif everything:
         print_tables(library_tables(found))
+    else:
+        own = [entry for entry in found if entry["file"] != "bundled"]
+        for table in library_tables([entry for entry in found if entry not in own]):
+            _print_names(table.title, (row[0] for row in table.rows))
+        print()
+        if len(own) > MAX_OWN_LISTED:
+            _print_names("Your own", (entry["name"] for entry in own))
+        else:
+            print_tables(library_tables(own))
+        print("Add --all for each one's size and description.")
 
 
 @app.command()
@@ -57,6 +81,7 @@ def show(
         int | None, Option("--game", help="Print this game, secrets and all.")
     ] = None,
     form: Form = "table",
+    everything: All = False,
     code: GameCode = None,
 ) -> None:
     """A dataset's seats, bots and settings, or one of its games."""
@@ -78,7 +103,14 @@ def show(
     else:
         rows = [[key, str(value)] for key, value in dataset.settings.items()]
         own = [TextTable("This dataset's own settings", ["setting", "value"], rows, 2)] * bool(rows)
-        print_tables([*dataset_tables(dataset), *own])
+        about, *options = dataset_tables(dataset)
+        print_tables([about, *options, *own] if everything else [about])
+        if not everything:
+            for table in options:
+                _print_names(table.title, (row[0] for row in table.rows))
+            for table in own:
+                _print_names(table.title, map("=".join, table.rows))
+            print("Add --all for what each means.")
 
 
 @app.command()
@@ -92,7 +124,7 @@ def new(
     """Write a commented dataset that runs as it is, to edit into a game of your own."""
     from delibtui.cli.output import say
     from delibtui.datasets.library import SUFFIXES
-    from delibtui.datasets.starters import starter_files
+    from delibtui.datasets.starters import starter_bots, starter_files
 
     path = user_path(file)
     if path.suffix.lower() not in SUFFIXES:
@@ -108,13 +140,15 @@ def new(
         else:
             rows.write_text(content, encoding="utf-8")
             say(f"Wrote {rows}, with a row for each game. Put your own there.")
-    say(f"Wrote {path}. Try: delib run {shlex.quote(str(path))} -m bot:honest")
+    players = " ".join(f"-m {shlex.quote(bot)}" for bot in starter_bots(game, path))
+    say(f"Wrote {path}. Try: delib run {shlex.quote(str(path))} {players}")
 
 
 @app.command()
 def prompts(
     name: DatasetName,
     prompt: Annotated[str | None, Argument(metavar="PROMPT", help="Print this template.")] = None,
+    everything: All = False,
     code: GameCode = None,
 ) -> None:
     """List the prompts that a template file can replace, or print one to start from."""
@@ -125,7 +159,10 @@ def prompts(
 
     family = open_dataset(name, code=code or ()).family
     templates = family.prompts.templates
-    if prompt is None:
+    if prompt is None and not everything:
+        _print_names(f"Prompts of {family.name}", templates)
+        print("Name one to print it, or add --all for their placeholders.")
+    elif prompt is None:
         rows = [[n, " ".join(f"${p}" for p in family.prompts.placeholders(n))] for n in templates]
         print_tables([TextTable(f"Prompts of {family.name}", ["prompt", "placeholders"], rows, 2)])
     elif prompt in templates:
@@ -186,6 +223,64 @@ def import_games(
     _save(import_dataset(user_path(path), name, pairs("--set", sets, "KEY=VALUE")), force)
 
 
+@app.command()
+def vary(
+    source: Annotated[
+        str, Argument(metavar="FILE", help="A committee case, or a dataset of them.")
+    ],
+    name: NewName,
+    count: Annotated[int, Option(help="How many variants of each case.")] = 12,
+    seed: Annotated[int, Option(help="The same seed gives the same variants.")] = 0,
+    keep: Annotated[
+        list[str] | None,
+        Option(metavar="PART", help="Leave this as written: order, names, holders or seats."),
+    ] = None,
+    swap: Annotated[
+        list[str] | None,
+        Option(metavar="PART", help="Vary this even where the wording puts it in doubt."),
+    ] = None,
+    everything: All = False,
+    force: Force = False,
+    code: GameCode = None,
+) -> None:
+    """Counterbalance a case: vary the order and names of its options, and who holds what."""
+    from delibtui.cli.output import say
+    from delibtui.datasets.library import target_path
+    from delibtui.datasets.loose import open_dataset
+    from delibtui.datasets.varying import vary_dataset
+    from delibtui.episodes.job import game_text
+    from delibtui.store.database import text_id
+
+    kept, swapped = ({p.strip() for v in flag or () for p in v.split(",")} for flag in (keep, swap))
+    if both := kept & swapped:
+        raise InputError(f"--keep and --swap both name {min(both)}. Leave one out.")
+    written = open_dataset(source, code=code or ())
+    if (target := target_path(name)).resolve() == user_path(source).resolve() or name == source:
+        raise InputError(f"The variants would replace their source, {target}. Choose another name.")
+    parts = dict.fromkeys(kept, False) | dict.fromkeys(swapped, True)
+    dataset, remarks = vary_dataset(
+        written, name, count, seed, parts, lambda game: text_id(game_text(game))
+    )
+    _save(dataset, force)
+    several = len(written.games) > 1
+    lines = [f"Game {n}: " * several + line for n, own in remarks.items() for line in own]
+    for line in lines if everything else lines[:MAX_REMARKS]:
+        say(f"Warning: {line}", "yellow")
+    if len(lines) > MAX_REMARKS and not everything:
+        of = f", on {len(remarks)} of the {len(written.games)} cases in all" * several
+        say(f"Add --all for {len(lines) - MAX_REMARKS} more warnings{of}.")
+    if lines:
+        say("Reword those lines, or add --swap PART to vary a part that was kept.")
+    say(
+        "No code can tell if a name has a meaning, or a fact belongs to a role. If so, add --keep "
+        f"names or --keep holders. To read a variant: delib data show {name} 0"
+    )
+    if several:
+        say("In results, each case and its variants count as one sample.")
+    else:
+        say("Results on these will speak for this one case.")
+
+
 def _save(dataset: "Dataset", force: bool) -> None:
     from delibtui.cli.output import say
     from delibtui.datasets.library import save_dataset
@@ -202,10 +297,12 @@ def check(
     name: DatasetName,
     number: Annotated[int | None, Option("--game", help="Check this game alone.")] = None,
     form: Form = "table",
+    everything: All = False,
     code: GameCode = None,
 ) -> None:
     """Verify every game, and measure the baselines that show how much talk matters."""
     from dataclasses import replace
+    from itertools import accumulate
 
     from delibtui.cli.output import print_json, print_tables
     from delibtui.datasets.loose import open_dataset
@@ -237,12 +334,20 @@ def check(
             [key, f"{value:,}" if isinstance(value, int) else figure(value)]
             for key, value in means.items()
         ]
-        print_tables([TextTable(title, ["figure", "mean"], rows)])
+        shown = rows if everything else rows[:MAX_FIGURES]
+        print_tables([TextTable(title, ["figure", "mean"], shown)])
         reviews = {n: game["review"] for n, game in figures.items() if "review" in game}
-        for game, lines in list(reviews.items())[:MAX_REVIEWS]:
-            print(for_terminal(f"Game {game}: " + "\n  ".join(lines)))
-        if len(reviews) > MAX_REVIEWS:
-            print(f"To see one of the other {len(reviews) - MAX_REVIEWS} games, add --game N.")
+        texts = [f"Game {n}: " + "\n  ".join(lines) for n, lines in reviews.items()]
+        lines = "\n".join(texts[: MAX_REVIEWS if everything else 1]).splitlines()
+        room = SCREEN_LINES - len(shown) - 6  # less the table's frame, and what follows
+        heights = accumulate(len(line) // SCREEN_WIDTH + 1 for line in lines)
+        fitting = lines if everything else lines[: sum(height <= room for height in heights)]
+        if fitting:
+            print(for_terminal("\n".join(fitting)))
+        more = ["--all for the rest"] * (len(fitting) < len(lines) or len(shown) < len(rows))
+        more += ["--game N for another game"] * (len(reviews) > (MAX_REVIEWS if everything else 1))
+        if more:
+            print(f"Add {', or '.join(more)}.")
 
 
 @app.command()

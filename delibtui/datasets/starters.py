@@ -10,6 +10,8 @@ import tomli_w
 from delibtui.datasets.files import dump_game, is_toml, read_dataset, read_tables, render_dataset
 from delibtui.datasets.library import standard_games
 from delibtui.datasets.making import generate_dataset
+from delibtui.engine.player_names import BOT_PREFIX
+from delibtui.engine.setup import Setup
 from delibtui.errors import unknown
 from delibtui.families import family_names, get_family
 
@@ -30,6 +32,15 @@ def starter_files(name: str, path: Path) -> dict[Path, str]:
     games = [dump_game(game) for game in dataset.games.values()]
     header = "# One generated game, to edit. Run `delib data check` after each change.\n"
     return {path: header + tomli_w.dumps({"family": dataset.family.name, "games": games})}
+
+
+def starter_bots(name: str, path: Path) -> list[str]:
+    """To try it with: two of the strategies that its file defines, or else its family's best."""
+    dataset = read_dataset(standard_games().get(name) or _starter_of_family(name) or path)
+    family, game = dataset.family, next(iter(dataset.games.values()))
+    bots = family.bots_at(Setup(game, family.settings_type(), family.prompts))
+    own = [bot for bot in bots if bot not in get_family(family.name).bots]
+    return [BOT_PREFIX + bot for bot in own[:2] or ["honest" if "honest" in bots else "random"]]
 
 
 def _starter_of_family(name: str) -> Path | None:

@@ -18,6 +18,7 @@ Options = Mapping[str, str]
 Events = Sequence[Event]
 Headings = Mapping[str, tuple[str, str]]
 Logs = Sequence[ImportedLog | SkippedLog]
+Varied = tuple[Sequence[Any], Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,10 @@ class Data:
     import_logs: Callable[[Path, Any, Options], Logs] = lambda *_: _lacks("log format")
     import_options: tuple[str, ...] = ()  # the importers' `--set` keys; `a` also admits `a.NAME`
     published_datasets: Mapping[str, str] = field(default_factory=dict)  # name, and where to get it
+    # For `delib data vary`: variants of a game, and remarks for its author. It is given the game,
+    # how many, the dice, whether to vary each part that the user named, and the file's settings.
+    # Its game type needs a field `variant_of: str = ""`, by which results link the variants.
+    vary: Callable[[Any, int, Random, Mapping[str, bool], Mapping[str, Any]], Varied] | None = None
     # For `delib data check`: a game's figures, or InputError if an answer stored in it is wrong.
     figures: Callable[[Any], Mapping[str, Any]] = lambda game: {}
     # For `delib data check`: what those figures come to, in a few lines for the game's author.

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from delibtui.stats.arms import READ, MeasuredArm
 from delibtui.stats.comparison import Comparison
+from delibtui.stats.variants import CASE, VARIANT
 from delibtui.store.model_names import clashes_among
 
 MOST_NAMED = 3
@@ -16,11 +17,14 @@ def listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, ["; ".join(names[:-1]), names[-1]]))
 
 
-def too_few(pairs: Iterable[int], comparisons: int, needed: int, *, by_repeat: bool) -> str:
+def too_few(
+    pairs: Iterable[int], comparisons: int, needed: int, *, by_repeat: bool, by_case: bool = False
+) -> str:
     """What is said in place of "cannot be told apart", where nothing could have been."""
     least, most = min(counts := set(pairs)), max(counts)
     count = f"{least} to {most}" if least < most else str(most)
-    unit = ("independent repeat" if by_repeat else "shared game") + "s" * (most > 1)
+    unit = "independent repeat" if by_repeat else "shared case" if by_case else "shared game"
+    unit += "s" * (most > 1)
     among = f"With {comparisons} comparisons, " if comparisons > 1 else ""
     return f"{among}{count} {unit} could show no difference at all; {needed} are the least."
 
@@ -35,6 +39,7 @@ def too_few_games(shown: Sequence[Comparison], among: Sequence[Comparison], metr
         sum(metric in c.metrics for c in among),
         short[0][1].games_needed or 0,
         by_repeat=all(c.by_repeat for c, _ in short),
+        by_case=all(c.cases and c.cases.unit == CASE for c, _ in short),
     )
 
 
@@ -44,11 +49,34 @@ def plural(unit: str) -> str:
 
 def sampled(arms: Sequence[MeasuredArm]) -> str:
     """What the standard errors of these arms are over."""
-    kinds = (plural(arm.unit) if arm.unit else "games" for arm in arms if arm.done)
+    kinds = (plural(arm.unit or arm.cases.unit or "game") for arm in arms if arm.done)
     return " or ".join(dict.fromkeys(kinds)) or "games"
 
 
 def unit_notes(arms: Sequence[MeasuredArm]) -> list[str]:
+    """What the results generalise to, where that is not other games."""
+    return _people_notes(arms) + variant_notes(arms)
+
+
+def variant_notes(arms: Sequence[MeasuredArm]) -> list[str]:
+    meanings = {
+        VARIANT: "the games are variants of one case. They are the sample, so the results speak "
+        "for that case alone.",
+        CASE: "a case and all its variants count as one sample, so the results speak for other "
+        "cases like these.",
+    }
+    played, notes = [arm for arm in arms if arm.done], []
+    for unit, meaning in meanings.items():
+        if own := [arm for arm in played if arm.cases.unit == unit]:
+            where = f"In {listed(list(dict.fromkeys(arm.dataset for arm in own)))}"
+            others = {arm.dataset for arm in played if arm.cases.unit != unit}
+            if others & {arm.dataset for arm in own}:
+                where += f", for arms that played {'several cases' if unit == CASE else 'one case'}"
+            notes.append(f"{where}, {meaning}")
+    return notes
+
+
+def _people_notes(arms: Sequence[MeasuredArm]) -> list[str]:
     if not (units := " or ".join(dict.fromkeys(arm.unit for arm in arms if arm.unit))):
         return []
     where = "The" if all(arm.unit or not arm.done for arm in arms) else "Where people played, the"

@@ -26,6 +26,7 @@ from delibtui.stats.copies import copy_keys, find_copies, linked
 from delibtui.stats.estimates import LEVEL, Estimate, Samples, estimate
 from delibtui.stats.grouping import grouped
 from delibtui.stats.people import people_in, samples_people, unit_of
+from delibtui.stats.variants import CASE, Cases, Sources, find_sources
 from delibtui.store.answerers import answerers_in
 from delibtui.store.database import Store
 from delibtui.store.episodes import Episode, plays_of
@@ -43,6 +44,7 @@ WHOLE_TABLE = ()  # the place of an arm, or of a player that has every seat
 @dataclass
 class MeasuredArm(Arm):
     copies: Mapping[str, str] = field(default_factory=dict)  # as `find_copies` gives them
+    sources: Sources = field(default_factory=dict)
     # By purpose and player, what was spent on its episodes outside the plays that count.
     other_bills: Mapping[tuple[str, str], Bill] = field(default_factory=dict)
     fitted: AnyFamily | None = None  # its family, with what its games add
@@ -65,6 +67,11 @@ class MeasuredArm(Arm):
     @cached_property
     def games(self) -> int:
         return len({episode.game_hash for episode in self.done})
+
+    @cached_property
+    def cases(self) -> Cases:
+        """Where people are the sample, it does not matter how the games are related."""
+        return Cases.among(self.done, {} if self.unit else self.sources)
 
     @cached_property
     def level_share(self) -> float:
@@ -93,7 +100,7 @@ class MeasuredArm(Arm):
 
         A game's repeats are not independent, so it counts once. With only one game, as in forks,
         its repeats are the sample, and speak for that game alone. Where people are the sample,
-        all the games of one group count once.
+        all the games of one group count once. So do all the variants of one case among several.
         """
 
         def draw(episode: Episode) -> Hashable:
@@ -107,7 +114,10 @@ class MeasuredArm(Arm):
             return {episodes[0].game_hash} if self.games > 1 else copy_keys(episodes, self.copies)
 
         found = list(grouped(self.done, lambda e: (e.game, e.game_hash, draw(e))).values())
-        keys = list(map(ties, found))
+        if self.cases.unit:
+            keys = self.cases.links(episodes[0].game_hash for episodes in found)
+        else:
+            keys = list(map(ties, found))
         return [[found[index] for index in group] for group in linked(keys)]
 
     def repeat_of(self, episode: Episode) -> Hashable:
@@ -232,9 +242,10 @@ class MeasuredArm(Arm):
             if games := [fmean(of_game) for of_game in values if of_game]:
                 means.append(games[0] if len(games) == 1 else fmean(games))
                 weights.append(len(games))
-        samples = Samples(means, weights if max(weights) > 1 else None)
+        is_weighed = max(weights) > 1 and self.cases.unit != CASE
+        samples = Samples(means, weights if is_weighed else None)
         count = len(means) if self.games > 1 else 1
-        if self.unit:
+        if self.unit or self.cases.unit:
             count = len({e.game_hash for e in self.done if metric in e.metrics})
         return replace(
             estimate(samples, self.bounds(metric), self.is_rate(metric), LEVEL * self.level_share),
@@ -297,6 +308,7 @@ class MeasuredArm(Arm):
             "errors": self.count("error"),
             "unfinished": self.count("unfinished"),
             **self.people_json(),
+            **self.cases.as_json(),
             "warnings": self.warnings,
             **({"level_share": self.level_share} if self.level_share < 1 else {}),
             "answered_by": self.other_models,
@@ -346,7 +358,9 @@ def measured_arms(store: Store, episodes: Iterable[Episode]) -> list[MeasuredArm
     met = {episode.game_hash for arm in arms if arm.unit for episode in arm.done}
     repeated = (e for arm in arms for e in arm.done if arm.games == 1 or e.game_hash in met)
     copies, register = find_copies(store, repeated), Register.read(store, (a.run for a in arms))
+    sources = find_sources(store, (episode for arm in arms for episode in arm.done))
     for arm in arms:
+        arm.sources = sources
         arm.copies, arm.fitted = copies, family_of(store, arm.episodes[0])
         arm.references, arm.register = references_for(store, arm.done), register
     _add_other_bills(store, arms)

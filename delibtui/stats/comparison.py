@@ -15,6 +15,7 @@ from delibtui.files import read_prompt
 from delibtui.stats.arms import WITH_THE_PLAYER, MeasuredArm
 from delibtui.stats.differences import Difference, Evidence, corrected, difference_of
 from delibtui.stats.pairing import shared_by
+from delibtui.stats.variants import Cases
 
 MODEL_ONLY = (*WITH_THE_PLAYER, "scaffold", "prompt")  # these mean nothing to a person
 
@@ -28,6 +29,7 @@ class Comparison:
     metrics: dict[str, Difference]
     unit: str | None = None  # where people are the sample, and not games
     against_people: bool = False
+    cases: Cases | None = None  # of both arms, where some games are variants
 
     @property
     def errors(self) -> int:
@@ -68,6 +70,7 @@ class Comparison:
             **(
                 {"unit": self.unit, "between_studies": self.is_between_studies} if self.unit else {}
             ),
+            **(self.cases.as_json() if self.cases else {}),
             "metrics": {name: vars(value).copy() for name, value in self.metrics.items()},
         }
 
@@ -92,7 +95,7 @@ def compare_arms(
         unpaired = len(arm.done) + len(base.done) - sum(map(len, shared.episodes()))
         people = is_human(against.strip())
         comparisons.append(
-            Comparison(arm, base, unpaired, shared.by_repeat, {}, shared.unit, people)
+            Comparison(arm, base, unpaired, shared.by_repeat, {}, shared.unit, people, shared.cases)
         )
         for name in metrics or arm.metrics:
             is_known = name in arm.metrics and name in base.metrics

@@ -17,6 +17,7 @@ from delibtui.stats.differences import reach_of_gaps
 from delibtui.stats.estimates import LEVEL, Estimate, Samples, interval_of
 from delibtui.stats.grouping import grouped
 from delibtui.stats.people import people_in, samples_people
+from delibtui.stats.variants import CASE, Cases, Sources
 from delibtui.store.episodes import Episode
 from delibtui.store.model_names import one_model_for_two
 
@@ -49,6 +50,7 @@ class CrossPlay:
             "seats": list(self.seats),
             "metric": self.metric,
             **({"unit": self.played.unit} if self.played.unit else {}),
+            **self.played.cases.as_json(),
             **labelled_by(self.played.done),
             "matrix": cells,
             "contributions": {p: c and asdict(c) for p, c in self.contributions.items()},
@@ -108,9 +110,8 @@ def _table(
     players = sorted({player for episode in episodes for player in episode.contestants.values()})
     all_of_it = replace(arm, episodes=list(episodes))
     whole = [e for e in all_of_it.done if all(name in e.metrics for name in names.values())]
-    effects = contributions(
-        whole, players, all_of_it.bounds(metric), names if is_own else metric, arm.copies
-    )
+    bounds, fitted = all_of_it.bounds(metric), names if is_own else metric
+    effects = contributions(whole, players, bounds, fitted, arm.copies, arm.sources)
     missing, mixes = len(episodes) - len(all_of_it.done), len(all_of_it.by_reply_mode) > 1
     effects = {
         p: e and replace(e, missing=missing, mixes_reply_modes=mixes) for p, e in effects.items()
@@ -156,13 +157,14 @@ def contributions(
     bounds: Bounds = UNBOUNDED,
     metric: str | Mapping[str, str] = "score",
     copies: Mapping[str, str] = MappingProxyType({}),
+    sources: Sources = MappingProxyType({}),
 ) -> dict[str, Estimate | None]:
     """Least squares on metric = game + the sum over seats of an effect for (seat, player).
 
     A contribution is a player's effect less the average player's in the same seat, over the seats
     it took. Where `metric` names one for each seat, each is fitted, and a seat's effect is read
-    from its own. The interval is a jackknife over games, or over groups where people share one
-    name. None where the lineups cannot tell.
+    from its own. The interval is a jackknife over games, over cases where they have variants, or
+    over groups where people share one name. None where the lineups cannot tell.
     """
     import numpy as np
 
@@ -199,8 +201,13 @@ def contributions(
         groups = linked([people_in(e) or {copies.get(e.id, e.id)} for _, e in played_in])
         sums = [owed_to([played_in[i] for i in group]) for group in groups]
     else:
-        samples = linked([copy_keys(g, copies) if one_game else {g[0].game_hash} for g in games])
-        sums = [np.sum([wholes[i] for i in sample], axis=0) for sample in samples]
+        cases = Cases.among(episodes, sources)
+        links = cases.links(game[0].game_hash for game in games)
+        samples = linked([copy_keys(game, copies) for game in games] if one_game else links)
+        sums = [
+            np.sum([wholes[i] for i in sample], axis=0) / (len(sample) if cases.unit == CASE else 1)
+            for sample in samples
+        ]
     total, count = np.sum(wholes if by_group else sums, axis=0), len(sums)
     scores = [e.metrics[name] for e in episodes for name in names]
     # The fit to everything, then the fit without each sample in turn.

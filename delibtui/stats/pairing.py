@@ -11,6 +11,7 @@ from delibtui.stats.copies import copy_keys, linked
 from delibtui.stats.differences import Evidence, Pairs
 from delibtui.stats.grouping import grouped
 from delibtui.stats.people import people_in, unit_of
+from delibtui.stats.variants import CASE, Cases
 from delibtui.store.episodes import Episode
 from delibtui.store.model_names import one_model_for_two
 
@@ -24,6 +25,11 @@ class Shared:
     by_repeat: bool
     unit: str | None = None  # where people are the sample, and not games
     level_share: float = 1
+    cases: Cases | None = None  # of both arms, where some games are variants
+
+    @property
+    def by_case(self) -> bool:
+        return self.cases is not None and self.cases.unit == CASE
 
     def episodes(self) -> tuple[set[str], set[str]]:
         places = [sides for sample in self.samples for game in sample for sides in game]
@@ -39,7 +45,7 @@ class Shared:
                     values += [value for a, b in places for value in (*a, *b)]
             if games:
                 means.append(_means(games))
-                weights.append(len(games))
+                weights.append(1 if self.by_case else len(games))
         return Pairs(
             tuple(a for a, _ in means),
             tuple(b for _, b in means),
@@ -97,14 +103,15 @@ def shared_by(arm: MeasuredArm, other: MeasuredArm) -> Shared:
             for repeat, sides in (pair for a, b in game for pair in _by_repeat(a, b)):
                 games.setdefault((key, repeat), []).append(sides)
     found = list(games.values())
-    links = [
-        copy_keys([e for sides in game for side in sides for e in side], arm.copies)
-        if by_repeat
-        else {game[0][0][0].game_hash}
-        for game in found
-    ]
+    cases = Cases.among([*arm.done, *other.done], arm.sources or other.sources)
+    if by_repeat:
+        played = ([e for sides in game for side in sides for e in side] for game in found)
+        links = [copy_keys(episodes, arm.copies) for episodes in played]
+    else:
+        links = cases.links(game[0][0][0].game_hash for game in found)
     samples = [[found[index] for index in group] for group in linked(links)]
-    return Shared(samples, by_repeat, level_share=min(arm.level_share, other.level_share))
+    share = min(arm.level_share, other.level_share)
+    return Shared(samples, by_repeat, None, share, cases if cases.unit and not by_repeat else None)
 
 
 def _by_groups(games: Sequence[Game], arm: MeasuredArm, other: MeasuredArm) -> Shared | None:

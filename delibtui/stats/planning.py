@@ -23,6 +23,7 @@ from delibtui.stats.sizing import (
     pairs_curve,
     size_needed,
 )
+from delibtui.stats.variants import Cases
 
 GAME, REPEAT = "game", "repeat"  # the units that are not people
 
@@ -37,6 +38,8 @@ class Need:
     size: int
     curve: Curve
     is_flat: bool  # the pilot showed no spread at all
+    cases: Cases | None = None  # the pilot's, where some games are variants
+    per_case: int = 1  # games, where each case with its variants is one sample
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,14 @@ class Advice:
     @property
     def unit(self) -> str:
         return self.neediest.unit
+
+    @property
+    def cases(self) -> int | None:
+        """How many cases the games must be variants of, if they are variants."""
+        need = self.neediest
+        if need.cases is None:
+            return None
+        return self.size // need.per_case if len(need.cases) > 1 else 1
 
     @property
     def has_people(self) -> bool:
@@ -150,10 +161,15 @@ def _need(
             "larger --effect, in the metric's own units, or choose a steadier --metric."
         )
 
-    def of_played(size: int) -> float:
-        return curve(math.floor(size * counted / had + 1e-9))
+    # More variants are no more cases, so it is whole cases that are added.
+    per_case = math.ceil(had / len(shared.samples)) if shared.by_case else 1
+    units = len(shared.samples) if shared.by_case else had
 
-    return Need(label, unit, had, math.ceil(needed * had / counted - 1e-9), of_played, is_flat)
+    def of_played(size: int) -> float:
+        return curve(math.floor(size // per_case * counted / units + 1e-9))
+
+    size = per_case * math.ceil(needed * units / counted - 1e-9)
+    return Need(label, unit, had, size, of_played, is_flat, shared.cases, per_case)
 
 
 def _game_count(arm: MeasuredArm) -> int:
@@ -164,7 +180,9 @@ def _game_count(arm: MeasuredArm) -> int:
 def _too_few_pairs(label: str, shared: Shared, pilot: Pairs, metric: str, played: int) -> str:
     kind = "independent repeat" if shared.by_repeat else "game"
     fix = "Run its command again with a larger -e, which plays only the new games."
-    if shared.by_repeat and len(shared.samples) < played:
+    if shared.by_case:
+        kind, fix = "case", "A case and its variants count once, so pilot more cases."
+    elif shared.by_repeat and len(shared.samples) < played:
         fix = "The rest are copies. Pilot more games, or models at a temperature above 0."
     elif shared.by_repeat:
         fix = "Run its command again with -e 10, or for a single game with --repeats 10."

@@ -10,7 +10,7 @@ from delibtui.store.database import Store, to_json
 
 @dataclass(frozen=True)
 class Looks:
-    """Of one dataset. They count games, or repeats where it has one game."""
+    """Of one dataset. They count games, repeats where it has one game, or cases with variants."""
 
     games: Mapping[str, str]  # each one's hash, by number
     repeats: int
@@ -19,7 +19,9 @@ class Looks:
 
     @property
     def unit(self) -> str:
-        return "repeats" if len(self.games) == 1 else "games"
+        if len(self.games) == 1:
+            return "repeats"
+        return "games" if self.sizes[-1] == len(self.games) else "cases"
 
 
 @dataclass(frozen=True)

@@ -107,3 +107,26 @@ def test_score_skips_blank_lines_and_names_a_bad_one(delib, stored):
     result = delib("data score d", stdin=f'{line}\n{{"game": 0, "decision": ["Air"]}}')
     assert result.status == 2
     assert 'Line 2: unknown dish "Air"' in result.err
+
+
+@pytest.mark.parametrize(
+    "command", ["list", "show committee", "prompts committee", "check committee", "check dilemma"]
+)
+def test_a_data_command_fits_one_screen_and_names_the_flag_for_more(delib, monkeypatch, command):
+    monkeypatch.setenv("COLUMNS", "80")
+    short = delib(f"data {command}").out
+    assert sum(max(len(line) - 1, 0) // 80 + 1 for line in short.splitlines()) < 24
+    assert "--all" in short and len(delib(f"data {command} --all").out) > len(short)
+
+
+def test_a_new_game_is_tried_with_its_own_bots(delib):
+    suggested = delib("data new dilemma mine.toml").err.partition("Try: delib ")[2]
+    assert "bot:honest" not in suggested and delib(suggested).status == 0
+
+
+@pytest.mark.parametrize(("row", "games"), [("Total,,,,,20", 20), ("Total,1,2,3,4,A", 21)])
+def test_a_row_that_is_plainly_of_totals_is_no_game(delib, row, games):
+    delib("data new debate mine.toml")
+    rows = Path("mine-questions.csv")
+    rows.write_text(f"{rows.read_text('utf-8')}{row}\n", "utf-8")
+    assert len(delib("data show mine.toml --format json").json["games"]) == games

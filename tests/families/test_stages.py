@@ -355,7 +355,8 @@ def test_data_check_names_the_step_and_the_formula(delib, old, new, words):
 
 
 def test_data_check_prints_what_each_seat_is_shown(delib):
-    seller, buyer = delib("data check", saved(HAGGLE)).out.split("seller:\n")[1].split("buyer:\n")
+    shown = delib("data check --all", saved(HAGGLE)).out
+    seller, buyer = shown.split("seller:\n")[1].split("buyer:\n")
     assert "Name a price" in seller and "Name a price" not in buyer
     assert "Do you accept" in buyer and "Round 2" not in buyer
 

@@ -320,7 +320,7 @@ def test_an_answer_that_is_no_option_is_refused_and_not_scored_as_wrong(delib, n
 def test_a_users_file_takes_the_place_of_a_standard_game_of_its_name(delib):
     delib("data new committee datasets/debate.json")
     assert load_dataset("debate").family.name == "committee"
-    bundled_ones, standard, own = delib("data list").out.strip().split("\n\n")
+    bundled_ones, standard, own = delib("data list --all").out.strip().split("\n\n")
     assert ("menu" in bundled_ones, "debate" in standard, "debate" in own) == (True, False, True)
     assert re.search(r"dilemma +Cooperate or defect", standard)
 

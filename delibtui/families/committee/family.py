@@ -15,6 +15,7 @@ from delibtui.families.committee import (
     profile,
     rules,
     scoring,
+    variants,
 )
 from delibtui.families.committee.bots import BOTS
 from delibtui.families.committee.brief import Papers, write_brief
@@ -91,6 +92,7 @@ class Committee(kit.Family[Case, CommitteeSettings]):
         published_datasets={
             "hiddenbench": "the file benchmark_all_clean.json of github.com/Yassellee/HiddenBench"
         },
+        vary=variants.vary,
         figures=profile.figures,
         review=profile.review,
         require_playable=require_playable,

@@ -56,6 +56,7 @@ class Case(kit.Strict):
     answer: kit.Name | None = None
     members: list[Member] = Field(min_length=2, max_length=MAX_MEMBERS)
     facts: list[Fact] = Field([], max_length=MAX_FACTS)
+    variant_of: Text = ""  # cases that share it count once in results
 
     @model_validator(mode="before")
     @classmethod
