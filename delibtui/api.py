@@ -15,6 +15,7 @@ from delibtui.errors import InputError, InputWarning, unknown
 from delibtui.labels.annotating import Annotator, Work, find_judge
 from delibtui.labels.label_sets import find_rubric, label_sets
 from delibtui.labels.metrics import Labels
+from delibtui.models.config import find_config
 from delibtui.output.csv_rows import episode_record
 from delibtui.output.export import episode_json
 from delibtui.output.summaries import Summary
@@ -90,12 +91,43 @@ class Results(Sequence[dict[str, Any]]):
         with Store(self.db, create=False) as store:
             yield Summary(store, self._episodes, judges=self._judges, **options)
 
-    def report(self, path: str | PathLike[str], against: str | None = None) -> None:
-        """Write what `delib report` does."""
-        from delibtui.output.report.page import render_report
+    def report(
+        self,
+        path: str | PathLike[str],
+        against: str | None = None,
+        *,
+        paper: bool = False,
+        metric: str | Sequence[str] = (),
+        pool_people: bool = False,
+        config: File = None,
+    ) -> None:
+        """Write what `delib report` does: an HTML file, or with `paper` a folder for a paper."""
+        if not paper:
+            from delibtui.output.report.page import render_report
 
-        with self._summary(against=against) as summary:
-            Path(path).write_text(render_report(summary, reveal=self._reveal), encoding="utf-8")
+            if metric:
+                raise InputError(
+                    "metric= goes with paper=True, since the HTML report has them all."
+                )
+            with self._summary(against=against, pooled=pool_people) as summary:
+                Path(path).write_text(render_report(summary, reveal=self._reveal), encoding="utf-8")
+            return
+        from delibtui.output.paper.folder import write_paper
+
+        with Store(self.db, create=False) as store:
+            written = write_paper(
+                store,
+                self._episodes,
+                Path(path),
+                find_config(None if config is None else Path(config)).config,
+                against=against,
+                metrics=_listed(metric),
+                pooled=pool_people,
+                judges=self._judges,
+                reveal=self._reveal,
+            )
+        for warning in written.warnings:
+            _warn(warning)
 
     def annotate(
         self,

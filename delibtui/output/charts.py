@@ -10,6 +10,7 @@ from delibtui.engine.parts import Reference
 from delibtui.episodes.transcript import load_transcript
 from delibtui.output import figures
 from delibtui.output.arm_tables import loss_parts
+from delibtui.output.headings import heading
 from delibtui.output.numbers import marks
 from delibtui.output.references import reference_notes, references_among
 from delibtui.output.tables import footnotes_for
@@ -17,6 +18,7 @@ from delibtui.stats.arms import MeasuredArm, peoples_games
 from delibtui.store.database import Store
 
 BELIEF_METRIC = "state_accuracy"
+DOLLARS, ESTIMATED = "US dollars", "estimated US dollars"
 
 Arms = Mapping[str, MeasuredArm]  # by label
 
@@ -40,15 +42,15 @@ def charts_of(store: Store, arms: Arms, most_replayed: int) -> Iterator[Chart]:
 
 def _score_charts(arms: Arms) -> Iterator[Chart]:
     scores = {label: arm.metrics["score"] for label, arm in arms.items()}
-    people, notes = _peoples_level(arms.values())
+    people, notes = peoples_level(arms.values())
     published, sources = _published(arms, "score")
     notes += sources + footnotes_for("".join(arms))
     figure = figures.intervals("score, with its 95% interval", scores, people, published)
     yield Chart("Scores", figure, notes)
-    unit, costs = _costs(arms)
+    unit, costs = costs_of(arms)
     points = {label: (costs[label], scores[label]) for label in arms}
     figure = figures.points(f"{unit} an episode", "score", points, people, published)
-    yield Chart("Score against cost", figure, notes, list(arms))
+    yield Chart("Score against cost", figure, notes + cost_notes(unit, arms.values()), list(arms))
 
 
 def _published(arms: Arms, metric: str) -> tuple[dict[str, list[Reference]], list[str]]:
@@ -64,12 +66,13 @@ def _published_charts(arms: Arms) -> Iterator[Chart]:
         published, notes = _published(having, metric)
         if notes and metric != "score":
             rows = {label: arm.metrics[metric] for label, arm in having.items()}
-            figure = figures.intervals(f"{metric}, with its 95% interval", rows, None, published)
+            name = heading(metric, next(iter(having.values())).rules)
+            figure = figures.intervals(f"{name}, with its 95% interval", rows, None, published)
             notes += footnotes_for("".join(rows))
-            yield Chart(f"{metric}, beside what is published", figure, notes)
+            yield Chart(f"{name}, beside what is published", figure, notes)
 
 
-def _peoples_level(arms: Collection[MeasuredArm]) -> tuple[float | None, list[str]]:
+def peoples_level(arms: Collection[MeasuredArm]) -> tuple[float | None, list[str]]:
     """Over the games of the other arms, if those are the same for all and people played them."""
     games = peoples_games(arms)
     played = {frozenset(e.game_hash for e in arm.episodes) for arm in arms if not arm.is_people}
@@ -79,9 +82,11 @@ def _peoples_level(arms: Collection[MeasuredArm]) -> tuple[float | None, list[st
     return mean, [f"The dashed line is people's {mean:.3f}, on the {len(shared)} games in common."]
 
 
-def _costs(arms: Arms) -> tuple[str, dict[str, float]]:
+def costs_of(arms: Arms) -> tuple[str, dict[str, float]]:
     """In dollars if every arm's are known, else in tokens, else (for bots) in words."""
-    units = {"US dollars": ["cost_usd"], "tokens": ["prompt_tokens", "completion_tokens"]}
+    is_estimate = any(episode.price_table for arm in arms.values() for episode in arm.done)
+    dollars = ESTIMATED if is_estimate else DOLLARS
+    units = {dollars: ["cost_usd"], "tokens": ["prompt_tokens", "completion_tokens"]}
     for unit, columns in units.items():
         spent = {
             label: [getattr(episode, column) for episode in arm.done for column in columns]
@@ -90,6 +95,12 @@ def _costs(arms: Arms) -> tuple[str, dict[str, float]]:
         if all(None not in amounts for amounts in spent.values()) and any(map(any, spent.values())):
             return unit, {label: sum(spent[label]) / len(arm.done) for label, arm in arms.items()}
     return "words sent", {label: arm.metrics["comm_words"].mean for label, arm in arms.items()}
+
+
+def cost_notes(unit: str, arms: Collection[MeasuredArm]) -> list[str]:
+    tables = sorted({e.price_table for arm in arms for e in arm.done if e.price_table})
+    note = f"Costs are estimates from a table of prices ({', '.join(tables)}), and not a bill."
+    return [note] * (unit == ESTIMATED)
 
 
 def _belief_chart(store: Store, arms: Arms, most_replayed: int) -> Iterator[Chart]:
@@ -104,10 +115,11 @@ def _belief_chart(store: Store, arms: Arms, most_replayed: int) -> Iterator[Char
         if by_turn:
             curves[label] = {turn: fmean(values) for turn, values in by_turn.items()}
     if curves:
-        note = f"The mover's {BELIEF_METRIC}, over the games still going at that turn."
+        name = heading(BELIEF_METRIC, next(iter(arms.values())).rules)
+        note = f"The mover's {name}, over the games still going at that turn."
         if any(len(arm.done) > most_replayed for arm in arms.values()):
             note += f" From a sample of {most_replayed} episodes an arm."
-        figure = figures.curves("turn", BELIEF_METRIC, curves)
+        figure = figures.curves("turn", name, curves)
         notes = [note, *footnotes_for("".join(curves))]
         yield Chart("Belief accuracy over the turns", figure, notes, list(curves))
 
@@ -120,6 +132,7 @@ def _loss_chart(arms: Arms) -> Iterator[Chart]:
         if all(part in arm.metrics for part in parts)
     }
     if parts and rows:
-        figure = figures.stacks("share of the optimum lost", parts, rows)
+        names = [heading(part, next(iter(arms.values())).rules) for part in parts]
+        figure = figures.stacks("share of the optimum lost", names, rows)
         note = "The parts sum to the gap to the optimum. One left of 0 won some of it back."
-        yield Chart("Where the reward went", figure, [note, *footnotes_for("".join(rows))], parts)
+        yield Chart("Where the reward went", figure, [note, *footnotes_for("".join(rows))], names)

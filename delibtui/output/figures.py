@@ -69,7 +69,7 @@ def intervals(
             _diamond(axes, reference.value, row, reference)
     if people is not None:
         axes.axvline(people, **_peoples_line())
-    axes.set_xlim(_round_span(axes.xaxis))
+    axes.set_xlim(round_span(axes.xaxis))
     return figure
 
 
@@ -84,7 +84,7 @@ def stacks(x_label: str, parts: Sequence[str], rows: Mapping[str, Sequence[float
             tip = _tip(f"{parts[series]}: {value:.3f}")
             axes.barh(row, value, 0.33, start, color=_colour(series), linewidth=0, gid=tip)
             bars.append((start + value / 2, row, series, abs(value)))
-    left, right = axes.set_xlim(_round_span(axes.xaxis))
+    left, right = axes.set_xlim(round_span(axes.xaxis))
     for middle, row, series, length in bars:
         if length >= LEAST_NUMBERED_SHARE * (right - left):
             _number(axes, middle, row, series)
@@ -107,7 +107,7 @@ def points(
             _diamond(axes, x, reference.value, reference)
     if people is not None:
         axes.axhline(people, **_peoples_line())
-    axes.set(xlim=_round_span(axes.xaxis), ylim=_round_span(axes.yaxis))
+    axes.set(xlim=round_span(axes.xaxis), ylim=round_span(axes.yaxis))
     return figure
 
 
@@ -120,7 +120,7 @@ def curves(x_label: str, y_label: str, series: Mapping[str, Mapping[int, float]]
         dashes = DASHES[index % len(DASHES)]
         axes.plot(xs, ys, dashes, color=_colour(index), clip_on=False, gid=_tip(label))
         _numbered_dot(axes, xs[-1], ys[-1], index, label)
-    axes.set(xlim=_round_span(axes.xaxis, whole=True), ylim=_round_span(axes.yaxis))
+    axes.set(xlim=round_span(axes.xaxis, whole=True), ylim=round_span(axes.yaxis))
     return figure
 
 
@@ -148,7 +148,7 @@ def _shortened(label: str) -> str:
     return short
 
 
-def _round_span(axis: Axis, *, whole: bool = False) -> tuple[float, float]:
+def round_span(axis: Axis, *, whole: bool = False) -> tuple[float, float]:
     """Gives it round ticks that take in all its values and 0, and returns the outer two."""
     low, high = min(0, *axis.get_data_interval()), max(0, *axis.get_data_interval())
     locator = MaxNLocator(6, steps=[1, 2, 5, 10], integer=whole)

@@ -112,7 +112,7 @@ def _rows(
         transcript = load_transcript(store, episode, reveal=reveal)
         seats = Selection(seats=selection.seats).seats_in(transcript)
         withheld = transcript.is_withheld()
-        asks = {} if withheld or not transcript.events else _requests(transcript)
+        asks = {} if withheld or not transcript.events else requests_in(transcript)
         if asks is None:
             unreplayed[source_of(episode.family)] = None
         roles = {str(seat): Seat(seat).role for seat in transcript.seats()}
@@ -168,7 +168,7 @@ def _in_full(kind: Field | None, value: Any) -> Any:
     return value
 
 
-def _requests(transcript: Transcript) -> dict[tuple[int, str], Ask] | None:
+def requests_in(transcript: Transcript) -> dict[tuple[int, str], Ask] | None:
     """By turn and seat. They are not stored, so the script is run again, if it is still here."""
     episode, family = transcript.episode, transcript.family
     asked: dict[tuple[int, str], Ask] = {}

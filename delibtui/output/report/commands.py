@@ -52,12 +52,14 @@ def reproduce(arm: MeasuredArm) -> str:
 
 def procedure_text(served: ServedRun) -> str:
     """Less its exits, whose codes would let a reader claim payment."""
+    people = without_nulls({**served.people, "exits": None})
+    return tomli_w.dumps({"people": people}, multiline_strings=True)
 
-    def stated(table: Any) -> Any:
-        if not isinstance(table, dict):
-            return table
-        return {key: stated(value) for key, value in table.items() if value is not None}
 
-    return tomli_w.dumps(
-        {"people": stated({**served.people, "exits": None})}, multiline_strings=True
-    )
+def without_nulls(table: Any) -> Any:
+    """TOML has none."""
+    if isinstance(table, list):
+        return [without_nulls(item) for item in table if item is not None]
+    if not isinstance(table, dict):
+        return table
+    return {key: without_nulls(value) for key, value in table.items() if value is not None}

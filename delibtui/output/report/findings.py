@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from delibtui.episodes.arms import arm_labels
+from delibtui.output.headings import heading
+from delibtui.output.leaderboards import MOST_RANKED
 from delibtui.output.notes import (
     MOST_NAMED,
     listed,
@@ -22,7 +24,6 @@ from delibtui.stats.comparison import Comparison
 from delibtui.stats.differences import Difference, GroupDifference
 from delibtui.stats.ranking import Lead, Ranking
 
-MOST_RANKED = 30  # every two are tested
 LEAST_NOTABLE_RATE = 0.1
 
 
@@ -126,10 +127,11 @@ def _against(
     labels = arm_labels([c.arm for c, _ in tested] + [c.baseline for c, _ in tested], runs=True)
     labelled = [(label, d) for label, (_, d) in zip(labels, tested, strict=False)]
     clear = [f"{label} {_gap(d)}" for label, d in labelled if d.is_significant]
+    name = heading(metric, shown[0].arm.rules if shown else None)
     if clear:
-        yield f"The {metric} differs from the baseline's for {listed(clear)}."
+        yield f"The {name} differs from the baseline's for {listed(clear)}."
     elif possible := [label for label, d in labelled if not d.games_needed]:
-        yield f"The baseline's {metric} cannot be told apart from that of {listed(possible)}."
+        yield f"The baseline's {name} cannot be told apart from that of {listed(possible)}."
     if short := too_few_games(shown, among, metric):
         yield f"Against the baseline: {short[0].lower()}{short[1:]}"
 

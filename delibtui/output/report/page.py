@@ -11,6 +11,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import escape
+from rich.cells import cell_len
 
 from delibtui.engine.escaping import for_terminal
 from delibtui.engine.events import MOVE, Finding
@@ -24,6 +25,8 @@ from delibtui.output.comparison_tables import comparison_tables
 from delibtui.output.crossplay_tables import cross_play_tables
 from delibtui.output.drawing import event_label
 from delibtui.output.figures import COLOURS
+from delibtui.output.headings import heading
+from delibtui.output.leaderboards import leaderboards
 from delibtui.output.numbers import figure, interval, marked_mean
 from delibtui.output.overview import main_tables
 from delibtui.output.participant_tables import participant_metrics
@@ -34,6 +37,7 @@ from delibtui.output.report.people import dialogues_beside
 from delibtui.output.report.rubrics import marked_words, rubric_sections
 from delibtui.output.report.svg import inline_svg
 from delibtui.output.summaries import Summary
+from delibtui.output.tables import TextTable
 from delibtui.stats.arms import READ, MeasuredArm, labelled_warnings
 from delibtui.stats.grouping import grouped
 from delibtui.store.database import Store, to_json
@@ -44,6 +48,7 @@ MAX_TRANSCRIPT_BYTES = 12_000_000
 EVENT_MARKUP_BYTES = 130
 MAX_CURVE_EPISODES = 1000
 MAX_LINKS = 12
+PHONE_CELLS, LEAST_LABEL_CELLS = 40, 12  # of text, across a screen of 360 px
 
 
 @dataclass
@@ -76,6 +81,8 @@ def render_report(summary: Summary, *, reveal: bool = False) -> str:
     compared = summary.comparisons([summary.lead, *leads, *participant_metrics(arms)])
     transcripts = {shown.episode.id: shown for shown in _sample(store, arms, reveal)}
     found = {id: findings_in(shown) for id, shown in transcripts.items()}
+    ranked = {table[0].dataset for table in contested}  # their standings give the ranks
+    uncontested = [arm for arm in arms if arm.dataset not in ranked]
     sections = []
     for dataset, own in grouped(arms, lambda arm: arm.dataset).items():
         section = Section(dataset, dict(zip(arm_labels(own, runs=True), own, strict=True)))
@@ -105,12 +112,14 @@ def render_report(summary: Summary, *, reveal: bool = False) -> str:
             *main_tables(arms, compared),
             *comparison_tables(compared, summary.against or "", lead=summary.lead),
             *standings_tables(contested),
+            *(board.table() for board in leaderboards(store, uncontested, summary.lead)),
             *cross_play_tables(summary.cross_play()),
         ],
         sections=sections,
         rubrics=list(rubric_sections(summary)),
         colours=COLOURS,
         inline_svg=inline_svg,
+        is_wide=_is_wide,
         found=found,
         statuses=Counter(episode.status for episode in episodes),
         label_lines=label_lines,
@@ -127,6 +136,16 @@ def render_report(summary: Summary, *, reveal: bool = False) -> str:
         reply_modes=_reply_modes,
         to_json=to_json,
     )
+
+
+def _is_wide(table: TextTable) -> bool:
+    """For a phone. A label breaks anywhere, a heading between words, and a figure not at all."""
+    cells = (LEAST_LABEL_CELLS + 1) * table.label_columns
+    for column, *figures in list(zip(table.columns, *table.rows, strict=False))[
+        table.label_columns :
+    ]:
+        cells += 1 + max(map(cell_len, [*column.split(), *figures]), default=0)
+    return cells > PHONE_CELLS
 
 
 def _reply_modes(arm: MeasuredArm) -> str:
@@ -178,6 +197,7 @@ def _diagnoses(
         absent = [label for label, arm in arms.items() if name not in arm.metrics]
         yield {
             "name": name,
+            "heading": heading(name, next(iter(arms.values())).rules),
             "definition": definition,
             "rows": rows,
             "absent": absent,
