@@ -94,6 +94,7 @@ def test_options_and_hands_that_nothing_sets_apart_make_no_more_variants():
         (("A", "B"), "A fire shut B. A is a mile off.", "A fire shut A. B is a mile off."),
         (("Ed Ross", "Bo Lin"), "Ed met Dr Lin and Ed\nRoss", "Bo met Dr Ross and Bo Lin"),
         (("Zoé", "Max"), "Zoe\u0301 left", "Max left"),
+        (("Vega Bus Stop", "Nova Pier"), "Go to Vega or Nova Pier", "Go to Nova or Vega Bus Stop"),
     ],
 )
 def test_names_swap_in_one_pass(options, text, swapped):

@@ -1,6 +1,7 @@
 """Finding the options' names in a case's text, and putting others in their place."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from unicodedata import normalize
@@ -51,10 +52,10 @@ class Names:
         # Each row has one form of every name: a spelling, or a part such as the first name.
         self._rows: list[Sequence[str]] = list(zip(*map(_spellings, options), strict=True))
         self._spellings = len(self._rows)
-        parts = [word for own in self.own_words for word in own]
-        if len({*map(len, self.own_words)}) == 1 and len(set(parts)) == len(parts):
-            rows = zip(*self.own_words, strict=True)
-            self._rows += [row for row in rows if all(word[0].isupper() for word in row)]
+        uses = Counter(word for own in self.own_words for word in own)
+        parts = list(zip(*self.own_words, strict=False))
+        for row in parts if len({*map(len, self.own_words)}) == 1 else parts[:1]:
+            self._rows += [row] * all(word[0].isupper() and uses[word] == 1 for word in row)
         forms: dict[str, tuple[int, int]] = {}
         for row, names in enumerate(self._rows):
             for option, form in enumerate(names):
