@@ -10,6 +10,7 @@ from matplotlib.text import Text
 
 import delibtui
 from delibtui.errors import InputError
+from delibtui.output.charts import costs_of
 from delibtui.output.paper import drawing
 from delibtui.output.paper.courses import courses_of
 from delibtui.output.paper.saving import save
@@ -112,7 +113,12 @@ def test_ranks_are_ranges_where_the_tests_cannot_tell(delib, undrawn):
                     "game": game,
                     "game_hash": store.put_text(" " * game + text(store, played)),
                 }
-                changes = {"players": seats, "lineup": seats, "metrics": played.metrics | own, **place}
+                changes = {
+                    "players": seats,
+                    "lineup": seats,
+                    "metrics": played.metrics | own,
+                    **place,
+                }
                 add_episode(store, replace(played, id=f"{name}{game}", **changes))
         store.write("UPDATE episodes SET status = 'replaced' WHERE id = ?", (played.id,))
     rows = delib("stats r --by player --format json").json
@@ -155,3 +161,12 @@ def test_long_names_fit_and_stay_text():
         box = label.get_window_extent()
         assert label.get_text().count("W") == 70 and label.get_size() >= 7
         assert figure.bbox.contains(*box.p0) and figure.bbox.contains(*box.p1)
+
+
+def test_a_cost_from_a_table_of_prices_is_called_an_estimate(delib):
+    delib("run dictator -m bot:random --name r")
+    for table, unit in ((None, "US dollars"), ("prices 1", "estimated US dollars")):
+        with Store(Path("runs.db")) as store:
+            (played,) = list_episodes(store, ["r"])
+            (arm,) = Summary(store, [replace(played, cost_usd=0.5, price_table=table)]).arms
+        assert costs_of({"arm": arm}) == (unit, {"arm": 0.5})

@@ -1,6 +1,6 @@
 """How play went from round to round: a family's measures of each turn, or else the choices."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import isclose, isinf
 from statistics import fmean
@@ -67,11 +67,7 @@ def courses_of(store: Store, arms: Sequence[MeasuredArm]) -> list[Course]:
     for measure, found in readings.items():
         every = [reading for own in found.values() for reading in own]
         in_rounds = all(reading.round is not None for reading in every)
-        is_comparable = not measure.options or all(  # options that differ by game share no axis
-            set(other.options) == set(measure.options)
-            for other in readings
-            if other.key.partition("=")[0] == measure.key.partition("=")[0]
-        )
+        is_comparable = _means_one_thing(measure, readings, max(arm.games for arm in arms))
         if is_comparable and len({_step(reading, in_rounds) for reading in every}) > 1:
             course = Course(measure, ROUND if in_rounds else TURN, pools_partners=pooled)
             bounds = _bounds(every)
@@ -81,6 +77,14 @@ def courses_of(store: Store, arms: Sequence[MeasuredArm]) -> list[Course]:
             course.published = [r for r in references_among(arms) if _is_mean_of(r, done, found)]
             courses.append(course)
     return _without_complements(courses)
+
+
+def _means_one_thing(measure: Measure, among: Iterable[Measure], games: int) -> bool:
+    """Not an option that only some games have, or a bare letter, which each question fills anew."""
+    name = measure.key.partition("=")[0]
+    offered = {other.options for other in among if other.key.partition("=")[0] == name}
+    is_lettered = games > 1 and any(len(option) == 1 for option in measure.options)
+    return len(offered) == 1 and not is_lettered
 
 
 def _is_mixed(arm: MeasuredArm) -> bool:

@@ -227,7 +227,7 @@ def _tests(
     tests = [
         "a two-sided cluster-robust t-test within games, clustered by " + c.unit
         if c.unit
-        else f"an exact two-sided sign-flip test, paired by {'repeat' if c.by_repeat else 'game'}"
+        else f"an exact two-sided sign-flip test, paired by {_pair(c)}"
         for c in tested
     ]
     if tested:
@@ -255,6 +255,12 @@ def _tests(
             "two on the games that they shared; each range of ranks is what those tests leave open "
             "after Holm's correction, so that a leaderboard's ranges hold jointly at 95%."
         )
+
+
+def _pair(comparison: Comparison) -> str:
+    return (
+        "repeat" if comparison.by_repeat else (comparison.cases and comparison.cases.unit) or "game"
+    )
 
 
 def _judges(summary: Summary) -> Iterator[str]:

@@ -11,7 +11,7 @@ from delibtui.output.arm_tables import loss_parts
 from delibtui.output.charts import cost_notes, costs_of, peoples_level
 from delibtui.output.headings import heading, meaning
 from delibtui.output.leaderboards import Leaderboard
-from delibtui.output.notes import sampled, stopping_notes
+from delibtui.output.notes import sampled, stopping_notes, unit_notes
 from delibtui.output.numbers import marks
 from delibtui.output.paper import drawing
 from delibtui.output.paper.courses import courses_of
@@ -101,6 +101,7 @@ def _means(arms: Sequence[MeasuredArm], metric: str) -> Iterator[Plate]:
             f"{_sentence_case(heading(metric, family))} in {dataset}: means, with 95% intervals "
             f"over {units_of(arms)}.",
             meaning(metric, family),
+            *unit_notes(arms),
             *notes,
             *reference_notes(arms, [metric]),
             *_footnotes(part),

@@ -25,7 +25,11 @@ def study_file(store: Store, name: str, config: Config) -> tuple[str, str]:
     for arm in run.arms:
         # The settings of a game that is still open hold its seed.
         known = [episode for episode in arm.episodes if not people_playing(episode)]
-        played: dict[str, Any] = {"dataset": arm.dataset, "family": arm.family, "players": dict(arm.players)}
+        played: dict[str, Any] = {
+            "dataset": arm.dataset,
+            "family": arm.family,
+            "players": dict(arm.players),
+        }
         if known:
             played |= {
                 "fork": arm.branch or None,
