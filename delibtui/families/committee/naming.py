@@ -54,8 +54,8 @@ class Names:
         self._spellings = len(self._rows)
         uses = Counter(word for own in self.own_words for word in own)
         parts = list(zip(*self.own_words, strict=False))
-        for row in parts if len({*map(len, self.own_words)}) == 1 else parts[:1]:
-            self._rows += [row] * all(word[0].isupper() and uses[word] == 1 for word in row)
+        for part in parts if len({*map(len, self.own_words)}) == 1 else parts[:1]:
+            self._rows += [part] * all(word[0].isupper() and uses[word] == 1 for word in part)
         forms: dict[str, tuple[int, int]] = {}
         for row, names in enumerate(self._rows):
             for option, form in enumerate(names):
