@@ -60,7 +60,8 @@ def courses_of(store: Store, arms: Sequence[MeasuredArm]) -> list[Course]:
     readings: dict[Measure, dict[str, list[Reading]]] = {}
     for episode in done:
         for reading in _readings(load_transcript(store, episode)):
-            readings.setdefault(reading.measure, {}).setdefault(episode.id, []).append(reading)
+            if reading.turn >= episode.first_own_turn:  # a fork's earlier turns are its parent's
+                readings.setdefault(reading.measure, {}).setdefault(episode.id, []).append(reading)
     pooled = len({players_label(arm.players) for arm in arms if _is_mixed(arm)}) > MOST_LINEUPS
     lines = list(_by_player(store, arms) if pooled else _by_arm(arms))
     courses = []
@@ -185,8 +186,8 @@ def _readings(transcript: Transcript) -> Iterator[Reading]:
     if any(row.metrics.keys() - fields for row in measured):
         for row in measured:
             for name, value in row.metrics.items():
-                # One for each seat would say again what the mover's own says.
-                if not any(name.endswith(f"_{seat}") for seat in transcript.episode.players):
+                # Neither one for each seat, beside the mover's own, nor a count of turns.
+                if not name.endswith(tuple(f"_{s}" for s in (*transcript.episode.players, TURN))):
                     measure, place = Measure(name, heading(name, family)), (row.turn, row.seat)
                     bounds = declared_bounds(family, name)
                     yield Reading(measure, *place, rounds.get(place), value, bounds)

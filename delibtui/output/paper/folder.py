@@ -11,6 +11,7 @@ from delibtui.episodes.arms import arm_of
 from delibtui.episodes.open_games import people_playing
 from delibtui.episodes.selection import Selection
 from delibtui.errors import InputError
+from delibtui.labels.judged import markings
 from delibtui.models.config import Config
 from delibtui.output.arm_tables import headline_metrics
 from delibtui.output.comparison_tables import comparison_tables
@@ -69,9 +70,14 @@ def write_paper(
     compared = summary.comparisons(leads)
     ranked_by = "score" if summary.by_player or not summary.metrics else leads[0]
     boards = list(leaderboards(store, summary.arms, ranked_by))
-    differences = comparison_tables(compared, summary.against or "", leads)
+    differences = [
+        table
+        for own in grouped(compared, lambda comparison: comparison.arm.dataset).values()
+        if (names := [name for name in leads if any(name in c.metrics for c in own)])
+        for table in comparison_tables(own, summary.against or "", names)
+    ]
     tables: dict[str, Sequence[TextTable]] = {
-        "differences.tex": [t for t in differences if any(row[1] != "0" for row in t.rows)],
+        "differences.tex": differences,
         "leaderboard.tex": [board.table() for board in boards],
         "cross-play.tex": cross_play_tables(summary.cross_play()),
     }
@@ -108,6 +114,7 @@ def _plates(
     boards: Sequence[Leaderboard],
 ) -> Iterator[Plate]:
     played = grouped((arm for arm in summary.arms if arm.done), lambda arm: arm.dataset)
+    judged = markings(summary.episodes)
     for dataset, arms in played.items():
         rows = [row for row in summary.rows if row.dataset == dataset and row.done]
         metrics = leads if summary.metrics else headline_metrics(arms[0])[:1]
@@ -116,7 +123,9 @@ def _plates(
         own = [comparison for comparison in compared if comparison.arm.dataset == dataset]
         for plate in plates_of(summary.store, arms, rows, metrics, own):
             # Whose labels a metric rests on is said wherever it is shown.
-            whose = summary.marked(TextTable(plate.name, [], [])).notes
+            names = {word.partition(".")[0] for word in plate.name.split() if "." in word}
+            whose = [f"It is {s.marking}." for n, s in summary.labels.chosen.items() if n in names]
+            whose += [f"It is {by}." for n, by in judged.items() if n in plate.name.split()]
             yield Plate(plate.name, plate.figure, [*plate.caption, *whose])
     for board in boards:
         yield from leaderboard_plates(board)

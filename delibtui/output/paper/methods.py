@@ -20,7 +20,7 @@ from delibtui.output.headings import heading, meaning
 from delibtui.output.leaderboards import Leaderboard
 from delibtui.output.notes import stopping_notes, too_few_games, unit_notes
 from delibtui.output.paper.plates import units_of
-from delibtui.output.paper.prose import counted, dated, series, spanned, were
+from delibtui.output.paper.prose import counted, dated, series, spanned
 from delibtui.output.paper.who_played import player_sentences
 from delibtui.output.summaries import Summary
 from delibtui.stats.arms import MeasuredArm, table_conditions
@@ -90,16 +90,17 @@ def _design(arms: Sequence[MeasuredArm]) -> Iterator[str]:
     if not all(episode.source for episode in done):  # a log does not say what was left alone
         yield from _conditions(arms)
     plays = [n for arm in arms for n in Counter(e.game_hash for e in arm.done).values()]
-    times = "once" if max(plays) == 1 else spanned(plays, "time")
+    times = spanned(plays, "time")
+    times = {"one time": "once", "two times": "twice"}.get(times, times)
     who = "each lineup" if len(lineups) > 1 else "the lineup"
     who = ("in each condition, " * (len(arms) > len(lineups)) + who).capitalize()
     own = spanned((arm.games for arm in arms), "game")
     what = f"{own}, {times} each," if len(games) > 1 else f"the game {times},"
     yield f"{who} played {what} which gave {counted(len(done), 'finished episode')}."
     if forks := sum(bool(episode.parent) for episode in done):
-        yield f"Of these, {forks:,} went on from a turn of an earlier episode."
+        yield f"Of these, {counted(forks, 'episode')} went on from a turn of an earlier episode."
     if imported := sum(bool(episode.source) for episode in done):
-        yield f"Of these, {imported:,} {were(imported)} imported from another tool's logs."
+        yield f"Of these, {counted(imported, 'episode')} came from imported logs."
 
 
 def _origin(arm: MeasuredArm, games: set[tuple[int, str]]) -> tuple[str, str]:

@@ -24,10 +24,6 @@ def spanned(counts: Iterable[int], noun: str) -> str:
     return counted(most, noun) if least == most else f"{least:,} to {most:,} {noun}s"
 
 
-def were(count: float) -> str:
-    return "was" if count == 1 else "were"
-
-
 def dated(times: Iterable[str]) -> str:
     """From ISO times, in UTC."""
     days = sorted({date.fromisoformat(time[:10]) for time in times})
