@@ -70,11 +70,10 @@ def write_paper(
     compared = summary.comparisons(leads)
     ranked_by = "score" if summary.by_player or not summary.metrics else leads[0]
     boards = list(leaderboards(store, summary.arms, ranked_by))
-    differences = [
+    differences = [  # less those of a metric that their dataset lacks
         table
-        for own in grouped(compared, lambda comparison: comparison.arm.dataset).values()
-        if (names := [name for name in leads if any(name in c.metrics for c in own)])
-        for table in comparison_tables(own, summary.against or "", names)
+        for table in comparison_tables(compared, summary.against or "", leads)
+        if {cell for row in table.rows for cell in row[1:]} - {"0", "-"}
     ]
     tables: dict[str, Sequence[TextTable]] = {
         "differences.tex": differences,
