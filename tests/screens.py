@@ -3,6 +3,9 @@
 import asyncio
 import os
 import re
+from itertools import chain, repeat
+
+from textual.css.model import RuleSet
 
 from delibtui.people.starting import plan_game, start_game
 from delibtui.players.roster import Roster
@@ -10,7 +13,9 @@ from delibtui.store.database import Store
 from delibtui.tui.app import DelibApp
 from tests.paths import ROOT
 
-SMALL, LARGE = (80, 24), (160, 50)
+SMALL, MEDIUM, LARGE = (80, 24), (120, 36), (160, 50)
+# Textual hashes a rule by its identity too, but in Python, which takes a tenth of a test's time.
+RuleSet.__hash__ = object.__hash__
 
 
 def game_app(dataset="menu", **options):
@@ -25,11 +30,13 @@ def screen_text(app):
 async def until(pilot, condition):
     """Wait for the app's threads. `condition` is a function, or text to appear on the screen."""
     met = condition if callable(condition) else lambda: condition in screen_text(pilot.app)
+    # Reading the screen costs as much as drawing it, so a long wait looks less often.
+    waits = chain([0.02] * 3, repeat(0.1))
     try:
         async with asyncio.timeout(20):
             await pilot.pause()
             while not met():
-                await pilot.pause(0.02)
+                await asyncio.sleep(next(waits))
             await pilot.pause()
     except TimeoutError:
         raise AssertionError(f"never saw {condition!r} in\n{screen_text(pilot.app)}") from None

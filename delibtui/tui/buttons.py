@@ -1,6 +1,7 @@
 """The buttons that send a move, each marked with its key."""
 
 from collections.abc import Sequence
+from math import ceil
 
 from textual.containers import Container
 from textual.widgets import Button
@@ -31,10 +32,16 @@ class ActionButtons(Container):
         self.on_resize()
 
     def on_resize(self) -> None:
+        self.styles.grid_size_columns = self._columns(self.size.width)
+
+    def rows(self, width: int) -> int:
+        return ceil(len(self.children) / self._columns(width))
+
+    def _columns(self, width: int) -> int:
         widths = [button.full_width for button in self.query(ActionButton)]
 
         def fits(columns: int) -> bool:
             widest = (max(widths[n::columns], default=0) for n in range(columns))
-            return sum(widest) + columns - 1 <= self.size.width
+            return sum(widest) + columns - 1 <= width
 
-        self.styles.grid_size_columns = next(filter(fits, range(MAX_COLUMNS, 1, -1)), 1)
+        return next(filter(fits, range(MAX_COLUMNS, 1, -1)), 1)

@@ -30,6 +30,8 @@ from delibtui.tui.base import label
 from delibtui.tui.facts import ClaimsLine
 from delibtui.tui.pickers import Cells, Chooser, Hints, Picker, as_typed, hinted
 
+BOX_WIDTH = 15  # of a number's box and its margin, in the style sheet
+
 
 class TextBox(TextArea):
     def on_resize(self) -> None:
@@ -56,6 +58,7 @@ class Editor(Vertical):
         else:
             self.control = _control(kind, hints, initial)
         self._hints = hints
+        self._title_widths: list[int] = []
 
     def compose(self) -> ComposeResult:
         if self.control:
@@ -66,14 +69,22 @@ class Editor(Vertical):
                 title.no_wrap = None  # the style sheet unfolds it while it has the focus
                 if member.kind.help:
                     title.append(f"  {member.kind.help}", "dim")
+                self._title_widths.append(title.cell_len + BOX_WIDTH)
                 yield Horizontal(member, Label(title), classes="row")
             else:
                 note = f"  {member.kind.help}" if member.kind.help else ""
                 if isinstance(member.kind, Claims):
                     note = "  ^d ticks all · ^f picks" + ", from the whisper" * (name != CLAIMS)
                 title = label(name if "_" in name else name.capitalize(), "bold")
-                yield Label(title.append(note, "not bold dim"))
+                self._title_widths.append(title.append(note, "not bold dim").cell_len)
+                yield Label(title)
                 yield member
+
+    @property
+    def full_width(self) -> int:
+        """At which no title or hint is cut short."""
+        own = self.control.full_width if isinstance(self.control, Picker) else 0
+        return max([own, *self._title_widths, *(m.full_width for m in self.members.values())])
 
     @property
     def value(self) -> Any:

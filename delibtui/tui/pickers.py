@@ -63,6 +63,10 @@ class Picker(OptionList):
     def _line(self, name: str) -> Text:
         return self._mark(name).append_text(hinted(name, self._hints))
 
+    @property
+    def full_width(self) -> int:
+        return max((self._line(name).cell_len for name in self._names), default=0)
+
     def _changed(self, index: int) -> None:
         self.replace_option_prompt_at_index(index, self._line(self._names[index]))
         self.post_message(self.Changed())

@@ -9,10 +9,9 @@ from rich.text import Text
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Container, Vertical, VerticalScroll
 from textual.events import DescendantFocus, Key
 from textual.widget import Widget
-from textual.widgets import Button, Footer, Input, OptionList, Select, Static, TextArea
+from textual.widgets import Button, Input, OptionList, Select, Static, TextArea
 
 from delibtui.engine.escaping import one_line
 from delibtui.engine.events import MOVE, Move
@@ -31,14 +30,17 @@ from delibtui.output.drawing import Block, Said, prose
 from delibtui.people.live import KeyboardGame
 from delibtui.people.moves import make_move, open_fields
 from delibtui.store.episodes import find_episode
-from delibtui.tui.base import Confirm, Notice, Page, label, remark
+from delibtui.tui.base import Confirm, Page, label, remark
 from delibtui.tui.buttons import KEY_MARKS, ActionButton, ActionButtons
 from delibtui.tui.facts import ClaimsLine
 from delibtui.tui.form import Editor
 from delibtui.tui.hand_over import HandOver
+from delibtui.tui.keys_line import KeysLine
 from delibtui.tui.lines import LinesView
+from delibtui.tui.move_pane import MovePane
 from delibtui.tui.pickers import Picker
 from delibtui.tui.reveal import RevealScreen
+from delibtui.tui.room import Need, Room, need_of, talk_need
 from delibtui.tui.talk import Talk
 from delibtui.tui.telling import Telling
 from delibtui.tui.worksheet import WorksheetDialog
@@ -117,20 +119,24 @@ You see only what your seat may know. When the game ends, everything is revealed
         self.brief.border_subtitle = "↓ reads on · Enter goes to the game"
         self.talk = LinesView("Conversation", "talk", more="Page Down")
         self.panels = LinesView("Your view", "panels", more="F3 twice")
-        self.problem = Notice(id="problem")
+        self.move = MovePane()
+        self.room = Room(self.talk, self.move, self.panels, needs=self._needs)
+        self._view_need = need_of(())
+        self._most_talk = 0  # characters between two moves of the person's
 
     def compose(self) -> ComposeResult:
         yield Static(self._title(), id="title")
         yield self.brief
-        with Container(id="table"):
-            yield self.talk
-            with Vertical(id="move"):
-                yield Static(id="status")
-                yield VerticalScroll(id="form", can_focus=False)
-                yield self.problem
-                yield ActionButtons(id="actions")
-            yield self.panels
-        yield Footer(compact=True, show_command_palette=False)
+        yield self.room
+        yield KeysLine(compact=True, show_command_palette=False)
+
+    def _needs(self) -> list[Need]:
+        return [talk_need(self._most_talk), self.move.need(), self._view_need]
+
+    def _complain(self, problem: str) -> None:
+        if problem != self.move.complaint:
+            self.move.complain(problem)
+            self.room.share()
 
     def _title(self) -> Text:
         episode, seat = self.live.episode, self.live.person.id
@@ -139,12 +145,12 @@ You see only what your seat may know. When the game ends, everything is revealed
         return label(f"{episode.dataset} game {episode.game} · you are {seat}{company}")
 
     def on_mount(self) -> None:
-        self.query_one("#move").border_title = "Your move"
         self.live.notify = self.delib.tell
         self.live.on_change = partial(self.call_later, self._update)
         self.live.on_wait = partial(self.call_later, self._retrying)
         self.delib.farewell = f"The game is kept: {resume_command(self.live.episode)}"
         if self._at_keyboard:
+            self._view_need = need_of(self._board())
             self._welcome()
         self._start()
 
@@ -169,12 +175,13 @@ You see only what your seat may know. When the game ends, everything is revealed
         self._show_alone(self.brief if is_new else None)
 
     def _show_alone(self, view: LinesView | None) -> None:
-        if not self.has_class("-alone"):
+        if not self.alone:
             self._resting = self.focused
-        self.alone = view
-        self.set_class(view is not None, "-alone")
-        for each in (self.brief, self.talk, self.panels):
-            self.set_class(each is view, f"-{each.id}-alone")
+        self.alone = self.room.alone = view
+        self.brief.display, self.room.display = view is self.brief, view is not self.brief
+        for pane in (self.talk, self.move, self.panels):
+            pane.display = view in (None, pane)
+        self.room.share()
         self.set_focus(view or self._resting or self.talk, scroll_visible=False)
         self.refresh_bindings()
 
@@ -206,7 +213,7 @@ You see only what your seat may know. When the game ends, everything is revealed
 
         self._moved |= {(turn.number, turn.seat)} if turn else set()
         self.failure = ""
-        self.problem.tell("")
+        self._complain("")
         if turn or not self.turn:
             self._wait()
         self._threads.append(self.delib.in_background(play, self.live.stop))
@@ -233,10 +240,8 @@ You see only what your seat may know. When the game ends, everything is revealed
             self.query_one("#title", Static).update(self._title())
         aids = self.live.person.aids
         self._actions = aids.actions(turn.ask)
-        if self._steers and not self.has_class("-steered"):  # a map needs the tall pane
-            table = self.add_class("-steered").query_one("#table")
-            table.move_child(self.panels, before=0)
-            table.move_child(self.talk, after=-1)
+        self.room.is_map |= self._steers
+        is_first = self.editor is None
         schema = open_fields(turn.ask, self._actions)
         if self.editor is None or not self.editor.adopt(schema):
             form = self.query_one("#form")
@@ -252,6 +257,12 @@ You see only what your seat may know. When the game ends, everything is revealed
         self.telling.begin(turn, self.editor)
         await self.query_one(ActionButtons).offer(self._actions)
         self.query_one("#status", Static).update(Text(one_line(aids.heading(turn.ask)), "bold"))
+        # Measured once a turn, so that typing moves no pane.
+        self._view_need = need_of(self._board())
+        blocks, new = self._said()
+        unread = sum(len(b.event.text) for b in blocks[new:] if isinstance(b, Said))
+        self._most_talk = max(self._most_talk, unread)
+        self.room.share(afresh=is_first)
         self.turn = turn
         self.refresh_bindings()
 
@@ -270,7 +281,7 @@ You see only what your seat may know. When the game ends, everything is revealed
         self.failure = cause
         if self.alone is not self.brief:
             self._show_alone(None)
-        self.problem.tell(f"Nothing is lost; press ^r to retry. {cause}")
+        self._complain(f"Nothing is lost; press ^r to retry. {cause}")
         self.refresh_bindings()
         if not self.turn:
             self._wait("A partner could not be reached.")
@@ -286,14 +297,18 @@ You see only what your seat may know. When the game ends, everything is revealed
     def redraw(self) -> None:
         if self._at_keyboard != self.live.person.id:
             return
+        blocks, new = self._said()
+        self.talk.show(blocks or [remark("Nothing has been said yet.")], new)
+        self.preview()
+
+    def _said(self) -> tuple[list[Block], int]:
+        """The talk, and where in it the seat should start to read."""
         view = self.live.person.view
         blocks, anchor = self._talk.blocks(view.events, None)
         # From the first turn after the seat's own, since several others may have spoken since.
         own = (n for n, b in enumerate(blocks) if isinstance(b, Said) and b.event.seat == view.seat)
         after = range(max(own, default=-1) + 1, anchor)
-        anchor = next((n for n in after if not isinstance(blocks[n], Lines)), anchor)
-        self.talk.show(blocks or [remark("Nothing has been said yet.")], anchor)
-        self.preview()
+        return blocks, next((n for n in after if not isinstance(blocks[n], Lines)), anchor)
 
     @on(TextArea.Changed)
     @on(Picker.Changed)
@@ -301,7 +316,7 @@ You see only what your seat may know. When the game ends, everything is revealed
     @on(Input.Changed)
     def _forget_refusal(self) -> None:
         if not self.failure:
-            self.problem.tell("")
+            self._complain("")
 
     @on(TextArea.Changed)
     def preview_typed_list(self, event: TextArea.Changed) -> None:
@@ -319,13 +334,16 @@ You see only what your seat may know. When the game ends, everything is revealed
     def preview(self) -> None:
         if self._at_keyboard != self.live.person.id:
             return
-        aids, editor = self.live.person.aids, self.editor
-        draft = editor.legal_so_far() if editor else {}
-        blocks: list[Block] = [*aids.board(draft)] or prose(aids.view.brief.text)
+        blocks = self._board()
         if isinstance(self.focused, Picker) and self.focused.detail:
             blocks.insert(0, remark(self.focused.detail))
         self.panels.show(blocks)
         self.telling.redraw()
+
+    def _board(self) -> list[Block]:
+        aids = self.live.person.aids
+        draft = self.editor.legal_so_far() if self.editor else {}
+        return [*aids.board(draft)] or prose(aids.view.brief.text)
 
     def on_key(self, event: Key) -> None:
         typing = isinstance(self.focused, TextArea | Input | Select | OptionList)
@@ -355,7 +373,7 @@ You see only what your seat may know. When the game ends, everything is revealed
         try:
             move = make_move(self.turn.ask, action, self.editor.value)
         except IllegalMove as error:
-            self.problem.tell(f"Not allowed: {error}")
+            self._complain(f"Not allowed: {error}")
             return
         # Bots answer at once, so a key pressed twice would also spend the next turn.
         is_blank = all(value in ("", [], {}) for value in move.values())

@@ -37,7 +37,7 @@ async def test_a_second_mover_reads_the_story_first_and_the_talk_has_room():
         await pilot.press("ctrl+o", "enter")  # nothing is accepted unseen
         await until(pilot, "party_0 offer")
         assert app.screen.turn.number == 2
-        assert app.screen.talk.content_size.height == 20
+        assert app.screen.talk.max_scroll_y == 0
 
 
 async def test_a_walker_sees_the_whole_map_on_a_small_screen():
