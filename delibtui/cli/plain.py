@@ -18,13 +18,13 @@ from delibtui.engine.schema import Choice, Field, IllegalMove, Record, Several, 
 from delibtui.engine.script import Action, Ask
 from delibtui.engine.speech import MESSAGE
 from delibtui.episodes.driver import EpisodeFailed
-from delibtui.episodes.open_games import resume_command
+from delibtui.episodes.open_games import code_option, resume_command
 from delibtui.episodes.transcript import load_transcript
 from delibtui.errors import EndpointError
 from delibtui.files import ENCODING
-from delibtui.labels.judged import marked_metrics
 from delibtui.models.exchange import Stopped
-from delibtui.output.drawing import Block, draw, event_label, metrics_panel, prose
+from delibtui.output.drawing import Block, draw, event_label, prose
+from delibtui.output.ending import ending
 from delibtui.people.live import KeyboardGame
 from delibtui.people.moves import hints_within, make_move, needs
 from delibtui.players.ticks import ALL, WORDS_BESIDE, Ticks, claims_field, in_words, who_reads
@@ -296,8 +296,6 @@ def play_by_lines(live: KeyboardGame) -> int:
     person.catch_up()
     write("\nThe game is over. The truth:")
     write_blocks(prose(ended.family.display.describe(ended.setup.game)))
-    if ended.episode.error:
-        write(ended.episode.error)
-    else:
-        write_blocks([metrics_panel("Your score", marked_metrics(ended.episode))])
+    show = f"delib show {episode.id}{code_option(episode)}"
+    write_blocks(ending(ended, list(live.people), show))
     return 0

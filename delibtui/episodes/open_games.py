@@ -14,10 +14,14 @@ HAS_PEOPLE = "EXISTS (SELECT 1 FROM json_each(players) WHERE value || ':' GLOB '
 IS_OPEN = f"status IN {OPEN} AND participants IS NULL AND {HAS_PEOPLE}"
 
 
-def resume_command(episode: Episode) -> str:
+def code_option(episode: Episode) -> str:
+    """What a command needs to find the rules of a game in a loose file."""
     file = source_of(episode.family)
-    code = f" --code {shlex.quote(file)}" if is_game_file(file) else ""
-    return f"delib play --resume {episode.id}{code}"
+    return f" --code {shlex.quote(file)}" if is_game_file(file) else ""
+
+
+def resume_command(episode: Episode) -> str:
+    return f"delib play --resume {episode.id}{code_option(episode)}"
 
 
 def people_playing(episode: Episode) -> list[str]:

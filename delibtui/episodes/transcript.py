@@ -111,7 +111,8 @@ class Transcript:
         seats = list(self.episode.contestants)
         return [e for e in self.events if e.origin == "game" and is_public(e, seats)]
 
-    def panels(self, events: Sequence[Event]) -> list[Panel]:
+    def panels(self, events: Sequence[Event], heading: Callable[[str], str] = str) -> list[Panel]:
+        """The family's board, or else a plot of its turn metrics, each under its `heading`."""
         self.require_known("the board")
         events = family_events(self.setup, events)
         if panels := self.family.display.board(self.setup, events):
@@ -119,7 +120,7 @@ class Transcript:
         points: dict[str, list[tuple[float, float]]] = {}
         for row in self.family.diagnostics.turn_metrics(self.setup, events):
             for name, value in row.metrics.items():
-                points.setdefault(name, []).append((row.turn, value))
+                points.setdefault(heading(name), []).append((row.turn, value))
         return (
             [Plot("Over the turns", [Series(*line) for line in points.items()])] if points else []
         )

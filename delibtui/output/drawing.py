@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.text import Text
 
 from delibtui.engine.escaping import for_terminal, one_line
-from delibtui.engine.events import BAD_REPLIES, FORFEIT, OUTCOME, Event, Metrics
+from delibtui.engine.events import BAD_REPLIES, FORFEIT, OUTCOME, Event
 from delibtui.engine.panels import Cell, Grid, Lines, Panel, Plot, Span, seat_tone
 from delibtui.engine.speech import SPOKEN_KINDS, TO, WHISPER
 from delibtui.labels.citations import split_at
@@ -132,12 +132,6 @@ def _said(said: Said, width: int) -> list[Text]:
     body = _text(Span(words, "cited" if cited else plain) for words, cited in pieces)
     bar = Text.assemble(("┆ ", "muted") if private else ("▎ ", colour))
     return [*wrap(heading, width), *(bar + line for line in wrap(body, width - 2) if event.text)]
-
-
-def metrics_panel(title: str, metrics: Metrics) -> Panel:
-    return Grid(
-        title, ["", ""], [[name, f"{round(value, 3):g}"] for name, value in metrics.items()]
-    )
 
 
 def prose(text: str) -> list[Block]:

@@ -194,6 +194,11 @@ def note_estimate(
     store.write(insert, (episode_id, version or "", player, price_table))
 
 
+def estimated_players(store: Store, episode_id: str) -> set[str]:
+    query = "SELECT player FROM price_estimates WHERE episode = ?"
+    return {player for (player,) in store.rows(query, [episode_id])}
+
+
 class Flight(NamedTuple):
     """A row of `calls_in_flight`."""
 

@@ -1,13 +1,13 @@
 """The exact requests and raw replies behind one turn."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, ClassVar
 
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
-from textual.widgets import Footer, OptionList
+from textual.widgets import OptionList
 
 from delibtui.engine.panels import Lines, Span
 from delibtui.models.caching import unmarked
@@ -16,18 +16,28 @@ from delibtui.output.numbers import dollars, unconfirmed
 from delibtui.store.calls import Call, read_calls
 from delibtui.store.database import Store, to_json
 from delibtui.store.episodes import Episode, get_episode
+from delibtui.store.ledger import estimated_players
 from delibtui.tui.base import Dialog, label
+from delibtui.tui.keys_line import KeysLine
 from delibtui.tui.lines import LinesView
 
 Sent = tuple[Call, dict[str, Any]]
 
 
-def calls_of_turn(store: Store, episode: Episode, turn: int, seat: str | None) -> list[Sent]:
+def _payer(store: Store, episode: Episode, turn: int) -> str:
     """A fork's inherited turns were paid for by its parent, so they are looked up there."""
-    if turn < episode.first_own_turn:
-        parent = get_episode(store, episode.parent or "")
-        return calls_of_turn(store, parent, turn, seat) if parent else []
-    calls = read_calls(store, episode.id)
+    if turn < episode.first_own_turn and (parent := get_episode(store, episode.parent or "")):
+        return _payer(store, parent, turn)
+    return episode.id
+
+
+def estimated_in(store: Store, episode: Episode, turn: int) -> set[str]:
+    """The players whose costs are from a table of list prices, and not from their server."""
+    return estimated_players(store, _payer(store, episode, turn))
+
+
+def calls_of_turn(store: Store, episode: Episode, turn: int, seat: str | None) -> list[Sent]:
+    calls = read_calls(store, _payer(store, episode, turn))
     return [sent for sent in calls if sent[0].turn == turn and seat in (None, sent[0].seat)]
 
 
@@ -44,7 +54,7 @@ def failed_call(calls: Sequence[Sent]) -> int:
     return max((n for n, (call, _) in enumerate(calls) if call[:4] not in answered), default=0)
 
 
-def summary(call: Call) -> str:
+def summary(call: Call, is_estimate: bool) -> str:
     unsure = (call.unconfirmed_prompt_tokens or 0) + (call.unconfirmed_completion_tokens or 0)
     tokens = f"{call.prompt_tokens} in, {call.completion_tokens} out".replace("None", "?")
     parts = [
@@ -52,7 +62,7 @@ def summary(call: Call) -> str:
         f"✗ {call.error}" if call.error else tokens,
         f"{call.cached_tokens} cached" if call.cached_tokens else "",
         f"{call.latency_s:.2f} s",
-        dollars(call.cost_usd) if call.cost_usd else "",
+        dollars(call.cost_usd) + " (estimate)" * is_estimate if call.cost_usd else "",
         unconfirmed(unsure, call.unconfirmed_cost_usd) if unsure else "",
         call.player,
     ]
@@ -66,18 +76,20 @@ class CallsDialog(Dialog[None]):
         Binding("r,q", "dismiss(None)", show=False),
     ]
 
-    def __init__(self, calls: Sequence[Sent]) -> None:
+    def __init__(self, calls: Sequence[Sent], estimated: Collection[str]) -> None:
         super().__init__()
+        self._estimated = estimated
         self.calls, self.chosen, self.exact = calls, calls[failed_call(calls)], False
         self.request, self.reply = LinesView("Request"), LinesView("Raw reply")
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog full"):
-            listed = OptionList(*(label(summary(call)) for call, _ in self.calls), compact=True)
+            lines = (summary(call, call.player in self._estimated) for call, _ in self.calls)
+            listed = OptionList(*map(label, lines), compact=True)
             listed.highlighted = failed_call(self.calls)
             yield listed
             yield Horizontal(self.request, self.reply)
-        yield Footer(show_command_palette=False)
+        yield KeysLine(show_command_palette=False)
 
     @on(OptionList.OptionHighlighted)
     def _choose(self, event: OptionList.OptionHighlighted) -> None:

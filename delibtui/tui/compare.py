@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from textual import on
 from textual.app import ComposeResult
-from textual.widgets import Footer, OptionList
+from textual.widgets import OptionList
 
 from delibtui.episodes.arms import branch_label, condition_label, players_label
 from delibtui.episodes.open_games import people_playing
@@ -12,6 +12,7 @@ from delibtui.output.numbers import figure
 from delibtui.store.database import Store
 from delibtui.store.episodes import Episode, select_episodes
 from delibtui.tui.base import Dialog, label
+from delibtui.tui.keys_line import KeysLine
 
 MAX_CHOICES = 500
 
@@ -49,7 +50,7 @@ class CompareDialog(Dialog[Episode]):
         choices = OptionList(*(label(self._describe(e)) for e in self.others), classes="dialog")
         choices.border_title = "Compare with"
         yield choices
-        yield Footer(show_command_palette=False)
+        yield KeysLine(show_command_palette=False)
 
     @on(OptionList.OptionSelected)
     def _chosen(self, event: OptionList.OptionSelected) -> None:

@@ -10,7 +10,7 @@ from textual.binding import Binding
 from textual.containers import Vertical
 from textual.events import Key
 from textual.message import Message
-from textual.widgets import Footer, Input, OptionList, Static
+from textual.widgets import Input, OptionList, Static
 
 from delibtui.engine.claims import Fact
 from delibtui.engine.escaping import one_line
@@ -18,6 +18,7 @@ from delibtui.engine.schema import IllegalMove, Number
 from delibtui.players.ticks import Ticks
 from delibtui.players.typed import format_hint
 from delibtui.tui.base import Dialog, Shell
+from delibtui.tui.keys_line import KeysLine
 
 NOTHING_UNTOLD = "There is nothing left to tell whoever would hear this."
 
@@ -83,7 +84,7 @@ class FactsDialog(Dialog[None]):
             yield self.rows
             yield Static(id="about")
             yield self.box
-        yield Footer(compact=True, show_command_palette=False)
+        yield KeysLine(compact=True, show_command_palette=False)
 
     def on_mount(self) -> None:
         self.rows.highlighted = 0

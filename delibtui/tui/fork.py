@@ -9,7 +9,7 @@ from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Grid, Vertical
-from textual.widgets import Button, Footer, Input, Label, Select, TextArea
+from textual.widgets import Button, Input, Label, Select, TextArea
 
 from delibtui.engine.claims import CLAIMS, Claims
 from delibtui.engine.escaping import for_terminal
@@ -32,6 +32,7 @@ from delibtui.sweep.plan import Plan
 from delibtui.sweep.runner import Runner
 from delibtui.tui.base import Dialog, Notice, label
 from delibtui.tui.facts import ClaimsLine, FactsDialog
+from delibtui.tui.keys_line import KeysLine
 
 CHANGES = [
     ("Take over the seat myself", "take"),
@@ -89,7 +90,7 @@ class ForkDialog(Dialog[None]):
                 yield Input(f"forks-{episode.id[:6]}", id="name", compact=True)
             yield Notice()
             yield Button("Fork", "primary", compact=True)
-        yield Footer(show_command_palette=False)
+        yield KeysLine(show_command_palette=False)
 
     def _chosen(self, which: str) -> str:
         return str(self.query_one(f"#{which}", Select).value)

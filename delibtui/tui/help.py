@@ -5,11 +5,11 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.keys import format_key
-from textual.widgets import Footer
 
 from delibtui.engine.panels import Cell, Lines, Span
 from delibtui.output.drawing import prose
 from delibtui.tui.base import Dialog, Page
+from delibtui.tui.keys_line import KeysLine
 from delibtui.tui.lines import LinesView
 
 EVERYWHERE = [
@@ -38,4 +38,4 @@ class HelpDialog(Dialog[None]):
         view = LinesView("Help").add_class("dialog")
         view.show([Lines("Keys", keys), *prose(self.page.GUIDE)])
         yield view
-        yield Footer(show_command_palette=False)
+        yield KeysLine(show_command_palette=False)

@@ -13,7 +13,7 @@ from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.events import Key
-from textual.widgets import Footer, OptionList, Static
+from textual.widgets import OptionList, Static
 
 from delibtui.engine.claims import CLAIMS
 from delibtui.engine.escaping import for_terminal, one_line
@@ -34,6 +34,7 @@ from delibtui.store.annotations import add_annotations, read_annotations
 from delibtui.store.database import Store
 from delibtui.store.episodes import Episode, refreshed, require_runs
 from delibtui.tui.base import Dialog, Page, label
+from delibtui.tui.keys_line import KeysLine
 from delibtui.tui.lines import LinesView
 from delibtui.tui.listing import Query, fetch
 
@@ -57,7 +58,7 @@ class RubricDialog(Dialog[None]):
         options = OptionList(*map(label, self._names), classes="dialog")
         options.border_title = f"Label {USUAL_SIZE} at random, with which rubric?"
         yield options
-        yield Footer(show_command_palette=False)
+        yield KeysLine(show_command_palette=False)
 
     @on(OptionList.OptionSelected)
     def _chosen(self, event: OptionList.OptionSelected) -> None:
@@ -107,7 +108,7 @@ time and go on later. You are not shown who played, or what any judge said."""
         yield Static(id="title")
         yield self.view
         yield self.prompt
-        yield Footer(compact=True)
+        yield KeysLine(compact=True)
 
     def on_mount(self) -> None:
         # Its own connection, since the app's is for reading.

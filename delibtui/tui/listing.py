@@ -27,7 +27,16 @@ STATUS_MARKS = {
     "dropout": "✗ dropout",
 }
 ARM_COLUMNS = ("score", "done", "errors", "run", "dataset", "arm")
-EPISODE_COLUMNS = ("episode", "score", "status", "dataset", "game", "players", "tokens", "said")
+EPISODE_COLUMNS = (
+    "episode",
+    "score",
+    "status",
+    "dataset",
+    "game",
+    "players",
+    "tokens",
+    "words found",
+)
 
 Row = tuple[str, ...]
 

@@ -3,7 +3,7 @@
 from textual import on
 from textual.app import ComposeResult
 from textual.containers import Grid, Vertical
-from textual.widgets import Button, Footer, Input, Label, Select
+from textual.widgets import Button, Input, Label, Select
 
 from delibtui.datasets.files import read_tables
 from delibtui.datasets.library import dataset_paths, standard_games
@@ -12,6 +12,7 @@ from delibtui.people.starting import human, plan_game, start_game
 from delibtui.players.roster import Roster
 from delibtui.store.database import Store
 from delibtui.tui.base import Dialog, Notice
+from delibtui.tui.keys_line import KeysLine
 from delibtui.tui.pickers import hinted
 
 
@@ -41,7 +42,7 @@ class NewGameDialog(Dialog[None]):
                 yield Input(placeholder="optional", id="name", compact=True)
             yield Notice()
             yield Button("Play", "primary", compact=True)
-        yield Footer(show_command_palette=False)
+        yield KeysLine(show_command_palette=False)
 
     @on(Button.Pressed)
     @on(Input.Submitted)

@@ -1,6 +1,7 @@
 """One episode at one turn: its conversation and its panels."""
 
 from dataclasses import replace
+from functools import partial
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
@@ -12,9 +13,10 @@ from delibtui.engine.history import view_of
 from delibtui.episodes.arms import branch_label, players_label
 from delibtui.episodes.movers import people_lines
 from delibtui.episodes.transcript import Transcript
-from delibtui.labels.judged import marked_metrics
 from delibtui.labels.transcripts import cited_in, findings_in, label_lines
-from delibtui.output.drawing import Block, metrics_panel, prose
+from delibtui.output.drawing import Block, prose
+from delibtui.output.ending import all_figures, main_figures
+from delibtui.output.headings import heading
 from delibtui.output.numbers import figure
 from delibtui.tui.base import Notice, label, remark
 from delibtui.tui.lines import LinesView
@@ -61,8 +63,8 @@ class EpisodePane(Vertical):
         cited = (label.turn for label in self.transcript.annotations if label.citations)
         return sorted({*(finding.turn for finding in self.findings), *filter(None, cited)})
 
-    def show(self, turn: int, seat: str | None, *, steps: bool, brief: bool) -> None:
-        """`seat` limits all of it to what that seat saw."""
+    def show(self, turn: int, seat: str | None, *, steps: bool, brief: bool, figures: bool) -> None:
+        """`seat` limits all of it to what that seat saw. With `figures`, they replace the board."""
         episode, family = self.transcript.episode, self.transcript.family
         events = [event for event in self.transcript.events if event.turn <= turn]
         panels: list[Block]
@@ -75,11 +77,14 @@ class EpisodePane(Vertical):
             panels = panels or prose(f"{view.brief.text}\n\n{view.brief.rules}")
         elif self.transcript.is_withheld():
             panels = [remark("It is withheld while people are still playing.")]
+        elif figures and episode.metrics:
+            panels = [all_figures(self.transcript)]
         else:
-            panels = [] if brief else [*self.transcript.panels(events)]
+            plain = partial(heading, family=family)
+            panels = [] if brief else [*self.transcript.panels(events, plain)]
             panels = panels or prose(family.display.describe(self.transcript.setup.game))
-            if events and events[-1].kind == OUTCOME and not brief:
-                panels.append(metrics_panel("Result", marked_metrics(episode)))
+            if events and events[-1].kind == OUTCOME and episode.metrics and not brief:
+                panels.append(main_figures(self.transcript, "press m"))
         labelled = replace(self.transcript, annotations=()) if seat else self.transcript
         blocks, anchor = self._talk.blocks(
             events, turn if steps else None, lambda event: cited_in(labelled, event)
@@ -87,7 +92,7 @@ class EpisodePane(Vertical):
         labels = labelled.labels_at(turn) + labelled.labels_at(None) * (turn >= self.last_turn)
         blocks += [remark(f"◆ {line}", "warn") for line in label_lines(labels)]
         for finding in (f for f in self.findings if f.turn == turn and not seat):
-            text = f"⚑ {finding.name}: {finding.seat} {finding.detail}"
+            text = f"⚑ {heading(finding.name, family)}: {finding.seat} {finding.detail}"
             blocks.append(remark(text, "warn"))
         for left, about in (episode.dropouts or {}).items():
             if min(about["turn"], self.last_turn) <= turn:
@@ -99,7 +104,7 @@ class EpisodePane(Vertical):
         score = f"score {figure(episode.score)}" if episode.status == "done" else episode.status
         players = players_label({**episode.players, **(episode.participants or {})})
         parts = (episode.id[:6], players, score)
-        heading = " · ".join(filter(None, (*parts, branch_label(episode.parent, episode.fork))))
-        if heading != self._heading:
-            self._heading = heading
-            self.heading.update(label(heading), layout=False)
+        title = " · ".join(filter(None, (*parts, branch_label(episode.parent, episode.fork))))
+        if title != self._heading:
+            self._heading = title
+            self.heading.update(label(title), layout=False)

@@ -8,13 +8,14 @@ from typing import ClassVar, get_args
 from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.widgets import DataTable, Footer, Static
+from textual.widgets import DataTable, Static
 
 from delibtui.errors import InputError
 from delibtui.people.roll import Roll, State, read_roll, state_of
 from delibtui.store.database import Store
 from delibtui.store.participants import Participant
 from delibtui.tui.base import Notice, Page, label
+from delibtui.tui.keys_line import KeysLine
 from delibtui.tui.listing import Row
 from delibtui.tui.runs import Rows, RunsScreen
 
@@ -95,7 +96,7 @@ An arm is listed once somebody has been seated in it."""
         yield Rows(FILLING_COLUMNS, id="arms")
         yield Rows(PEOPLE_COLUMNS, id="people")
         yield Notice().add_class("trouble")
-        yield Footer()
+        yield KeysLine()
 
     def on_mount(self) -> None:
         arms = self.query_one("#arms", Rows)

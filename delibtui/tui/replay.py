@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.events import Click
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from delibtui.engine.escaping import one_line
 from delibtui.episodes.open_games import people_playing
@@ -20,8 +20,9 @@ from delibtui.store.erasure import is_erased
 from delibtui.store.events import read_events
 from delibtui.store.waits import read_retries
 from delibtui.tui.base import POLL_S, Page, label
-from delibtui.tui.calls import CallsDialog, calls_at_end, calls_of_turn
+from delibtui.tui.calls import CallsDialog, calls_at_end, calls_of_turn, estimated_in
 from delibtui.tui.compare import CompareDialog, same_game
+from delibtui.tui.keys_line import KeysLine
 from delibtui.tui.pane import EpisodePane
 from delibtui.tui.trouble import retry_line
 
@@ -90,6 +91,7 @@ class ReplayScreen(Page):
         Binding(
             "i", "brief", "Brief", show=False, tooltip="The game's facts, in place of the board"
         ),
+        Binding("m", "figures", "All figures", show=False, tooltip="All figures, or the board"),
         Binding("b", "zoom", "Zoom", show=False, tooltip="Only the board, only the talk, or both"),
         Binding("escape,q", "back", "Back", key_display="esc"),
     ]
@@ -111,7 +113,7 @@ A game that a person is still playing shows only what they have seen."""
         start = self.last_turn if episode.status in ("unfinished", "error") else 1
         self.turn = min(start, self.last_turn) if turn is None else turn
         self.seat: str | None = self.panes[0].transcript.sole_seat
-        self.steps, self.brief, self.playing = True, False, False
+        self.steps, self.brief, self.figures, self.playing = True, False, False, False
         self.timeline = Timeline()
 
     @property
@@ -125,6 +127,8 @@ A game that a person is still playing shows only what they have seen."""
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("fork", "requests") and is_erased(self.episode):
             return False
+        if action == "figures":
+            return bool(self.episode.metrics) and not self.seat
         if action in ("perspective", "compare", "fork", "requests"):
             return not self.panes[0].transcript.is_withheld()
         return action != "resume" or bool(people_playing(self.episode))
@@ -136,7 +140,7 @@ A game that a person is still playing shows only what they have seen."""
         )
         yield Horizontal(*self.panes, id="panes")
         yield self.timeline
-        yield Footer(compact=True)
+        yield KeysLine(compact=True)
 
     def on_mount(self) -> None:
         self._autoplay = self.set_interval(AUTOPLAY_S, self._advance, pause=True)
@@ -146,7 +150,9 @@ A game that a person is still playing shows only what they have seen."""
 
     def redraw(self) -> None:
         for pane in self.panes:
-            pane.show(self.turn, self.seat, steps=self.steps, brief=self.brief)
+            pane.show(
+                self.turn, self.seat, steps=self.steps, brief=self.brief, figures=self.figures
+            )
         state = "▶ " if self.playing else "● live · " if self.episode.status == "unfinished" else ""
         withheld = self.panes[0].transcript.is_withheld()
         seeing = "what all saw" if withheld else "seeing everything"
@@ -214,7 +220,11 @@ A game that a person is still playing shows only what they have seen."""
         self.redraw()
 
     def action_brief(self) -> None:
-        self.brief = not self.brief
+        self.brief, self.figures = not self.brief, False
+        self.redraw()
+
+    def action_figures(self) -> None:
+        self.brief, self.figures = False, not self.figures
         self.redraw()
 
     def action_zoom(self) -> None:
@@ -234,7 +244,8 @@ A game that a person is still playing shows only what they have seen."""
         else:
             calls = calls_of_turn(self.store, episode, self.turn, self.seat)
         if calls:
-            self.app.push_screen(CallsDialog(calls))
+            estimated = estimated_in(self.store, episode, calls[-1][0].turn)
+            self.app.push_screen(CallsDialog(calls, estimated))
         else:
             who = f"{self.seat} made no call" if self.seat else "No model was called"
             self.delib.tell(f"{who} in turn {self.turn}.")

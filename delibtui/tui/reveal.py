@@ -1,25 +1,27 @@
-"""The end of a person's game: their score, the best that was possible, and the truth."""
+"""The end of a person's game: how it ended, their result, and the truth."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
-from delibtui.engine.panels import Lines
 from delibtui.episodes.transcript import Transcript
-from delibtui.labels.judged import marked_metrics
-from delibtui.output.drawing import metrics_panel, prose
-from delibtui.output.numbers import figure
+from delibtui.output.drawing import prose
+from delibtui.output.ending import all_figures, ending, own_results
+from delibtui.output.headings import heading
 from delibtui.tui.base import Page, label
+from delibtui.tui.keys_line import KeysLine
 from delibtui.tui.lines import LinesView
 
 
 class RevealScreen(Page):
     BINDINGS: ClassVar = [
         Binding("enter", "replay", "Replay", tooltip="Replay the game with nothing hidden"),
+        Binding("m", "figures", "All figures", tooltip="Every figure, or the main ones again"),
         Binding("escape", "back", "Back"),
         Binding("q", "app.quit", "Quit"),
     ]
@@ -27,33 +29,27 @@ class RevealScreen(Page):
     def __init__(self, transcript: Transcript, people: Sequence[str]) -> None:
         super().__init__()
         self.transcript, self._people = transcript, people
+        self.result, self._shows_all = LinesView("How it went", more="↓"), False
 
     def compose(self) -> ComposeResult:
         ended = self.transcript
-        yield Static(label(f"Game over · {self._result()}"), id="title")
-        result, truth = LinesView("How it went"), LinesView("The truth")
-        result.show(
-            [
-                Lines("Outcome", [ended.events[-1].text]),
-                *ended.panels(ended.events),
-                metrics_panel("Metrics", marked_metrics(ended.episode)),
-            ]
-        )
+        title = " · ".join(["Game over", *own_results(ended.episode, self._people)])
+        yield Static(label(title), id="title")
+        truth = LinesView("The truth", more="Tab, ↓")
         truth.show(prose(ended.family.display.describe(ended.setup.game)))
-        yield Horizontal(result, truth)
-        yield Footer()
+        self._show_result()
+        yield Horizontal(self.result, truth)
+        yield KeysLine()
 
-    def _result(self) -> str:
-        """Where the seats' aims differ, the table's score is not how well a person did."""
-        episode = self.transcript.episode
-        score = figure(episode.score)
-        own = {seat: episode.metrics.get(f"payoff_{seat}") for seat in self._people}
-        payoffs = {seat: figure(payoff) for seat, payoff in own.items() if payoff is not None}
-        if set(payoffs.values()) <= {score}:
-            return f"your score is {score}"
-        whose = [f"{seat}'s" if len(own) > 1 else "your" for seat in payoffs]
-        said = [f"{who} payoff is {p}" for who, p in zip(whose, payoffs.values(), strict=True)]
-        return " · ".join([*said, f"the table's score is {score}"])
+    def _show_result(self) -> None:
+        ended = self.transcript
+        board = ended.panels(ended.events, partial(heading, family=ended.family))
+        main = [*ending(ended, self._people, "press m"), *board]
+        self.result.show([all_figures(ended)] if self._shows_all else main, 0)
+
+    def action_figures(self) -> None:
+        self._shows_all = not self._shows_all
+        self._show_result()
 
     def action_replay(self) -> None:
         self.delib.replay(self.transcript.episode)

@@ -11,12 +11,13 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical
 from textual.coordinate import Coordinate
-from textual.widgets import Button, DataTable, Footer, Input, Static
+from textual.widgets import Button, DataTable, Input, Static
 
 from delibtui.errors import InputError
 from delibtui.store.browsing import ORDERS, data_version
 from delibtui.store.database import Store
 from delibtui.tui.base import POLL_S, Notice, Page, label
+from delibtui.tui.keys_line import KeysLine
 from delibtui.tui.listing import ARM_COLUMNS, EPISODE_COLUMNS, PAGE_SIZE, Listing, Query, Row, fetch
 from delibtui.tui.trouble import retry_line, seconds_left
 
@@ -103,7 +104,7 @@ Other words, and "quoted phrases", are searched for in everything that was said.
                 "Run a demo sweep with bots (d)", "primary", id="demo", action="screen.demo"
             )
             yield Button("Play a game yourself (p)", id="play", action="screen.play")
-        yield Footer()
+        yield KeysLine()
 
     def on_mount(self) -> None:
         self.query_one("#arms").border_title = "Arms"

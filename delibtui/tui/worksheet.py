@@ -6,13 +6,13 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal, VerticalScroll
-from textual.widgets import Footer
 
 from delibtui.engine.panels import Lines, Span
 from delibtui.engine.schema import IllegalMove
 from delibtui.people.live import KeyboardGame
 from delibtui.tui.base import Dialog, remark
 from delibtui.tui.form import Editor
+from delibtui.tui.keys_line import KeysLine
 from delibtui.tui.lines import LinesView
 
 INTRODUCTION = (
@@ -43,7 +43,7 @@ class WorksheetDialog(Dialog[None]):
             dialog.border_title = "Your estimates"
             yield VerticalScroll(self.editor, can_focus=False)
             yield self.results
-        yield Footer(show_command_palette=False)
+        yield KeysLine(show_command_palette=False)
         self.results.show([remark(INTRODUCTION)])
 
     def on_mount(self) -> None:

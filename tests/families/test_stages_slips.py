@@ -175,7 +175,7 @@ def test_bad_replies_count_though_their_episode_has_no_score(delib, server):
 def test_plain_play_says_why_there_is_no_score(delib, server):
     server.respond = lambda request: "I would rather not."
     out = delib("play ultimatum --plain --seat responder=m", stdin="40\n").out
-    assert "No score: responder forfeited" in out and "Your score" not in out
+    assert "No score: responder forfeited" in out and "Your result" not in out
 
 
 def test_data_show_has_no_table_of_sizes_for_a_family_with_none(delib):

@@ -228,7 +228,7 @@ async def test_a_diagnosis_can_be_filtered_for_and_is_marked_at_its_turn(delib):
         app.screen.query_one(Input).value = "diagnosis:double"
         await until(pilot, "Episodes: 1,")
         await pilot.press("enter", "enter", "n")
-        await until(pilot, "⚑ double_counting: agent_2 counts agent_2's")
+        await until(pilot, "⚑ double counting: agent_2 counts agent_2's")
 
 
 async def test_autoplay_runs_to_the_end_and_a_click_goes_back(delib, monkeypatch):

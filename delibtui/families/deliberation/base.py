@@ -237,7 +237,7 @@ class DeliberationFamily(kit.Family[GameT, SettingsT]):
             )
             for name, label in (
                 ("state_accuracy", "belief accuracy"),
-                ("proposal_nr", "proposal nr"),
+                ("proposal_nr", "proposal's share of best"),
             )
         ]
         lowest = min([0, *(value for line in series for _, value in line.points)])
