@@ -60,6 +60,10 @@ app.command()(merge.merge)
 app.command()(setup.init)
 app.command()(setup.doctor)
 app.command()(consent.trust)
+for listed in (*app.registered_commands, *data.app.registered_commands):
+    # Left to itself, the list of commands cuts a summary off at the end of the line.
+    summary = " ".join((listed.callback.__doc__ or "").partition("\n\n")[0].split())
+    listed.short_help = summary.partition(". ")[0].removesuffix(".") + "."
 
 
 def _print_version(asked: bool) -> None:
@@ -81,7 +85,7 @@ def delib(
 
     To start, offline: delib run menu -m bot:honest -m bot:silent
 
-    With no command it opens the viewer.
+    With no command, it opens the viewer at the list of runs.
     """
     if ctx.invoked_subcommand is None:
         if play.has_terminal():

@@ -23,29 +23,34 @@ NO_PAIRS = (
 
 
 def export(
-    runs: Annotated[list[str], Argument(metavar="RUN")],
+    runs: Annotated[list[str], Argument(metavar="RUN", help="The runs to export.")],
     form: Annotated[
         Literal["jsonl", "csv", "moves", "sft", "preferences", "participants", "bonuses"],
-        Option("--format"),
+        Option("--format", help="What to print, as described above."),
     ] = "jsonl",
     calls: Annotated[
-        bool, Option("--calls", help="Each request and raw reply, marked accepted or not.")
+        bool, Option("--calls", help="Print each request and raw reply, marked accepted or not.")
     ] = False,
     players: Annotated[
         list[str] | None,
         Option(
-            "-m", "--player", metavar="PLAYER", help="Only this player's moves, replies or calls."
+            "-m",
+            "--player",
+            metavar="PLAYER",
+            help="Keep only this player's moves, replies or calls.",
         ),
     ] = None,
     seats: Annotated[
         list[str] | None,
-        Option("--seat", metavar="SEAT", help="Only this seat's, by its id or its role's name."),
+        Option(
+            "--seat", metavar="SEAT", help="Keep only this seat's, by its id or its role's name."
+        ),
     ] = None,
     min_payoff: Annotated[
-        float | None, Option(help="Only replies whose seat got at least this much.")
+        float | None, Option(help="Keep only replies whose seat got at least this much.")
     ] = None,
     min_margin: Annotated[
-        float | None, Option(help="Only pairs whose mean payoffs are this far apart.")
+        float | None, Option(help="Keep only pairs whose mean payoffs are this far apart.")
     ] = None,
     judges: Judges = None,
     reveal: Reveal = False,

@@ -26,6 +26,7 @@ METHOD = (
     "Low is the shortest game with brief replies and cached prompts; high is the longest with "
     "wordy ones and no cache. Bad replies cost more. A pilot of 10 episodes narrows this."
 )
+MOST_ARMS = 4  # with more, a brief forecast gives only their total
 UNSENT = "Nothing was sent."
 ENOUGH_EPISODES, WIDE_MARGIN = 10, 0.25
 UNCOUNTED = "Calls that a function of your own makes are not counted, here or in a budget."
@@ -36,7 +37,9 @@ LABELS_METHOD = (
 COLUMNS = ("episodes", "calls", "prompt tokens", "completion tokens", "cost")
 
 
-def print_forecast(plan: Plan, roster: Roster, db: Path | None, overwrite: bool) -> None:
+def print_forecast(
+    plan: Plan, roster: Roster, db: Path | None, overwrite: bool, everything: bool
+) -> None:
     with Store(db, create=False) as store:
         remaining = remaining_work(store, plan, overwrite)
         require_real_repeats(remaining.jobs, remaining.kept, roster)
@@ -54,11 +57,15 @@ def print_forecast(plan: Plan, roster: Roster, db: Path | None, overwrite: bool)
     ]
     earlier = f", and {remaining.done} already done" if remaining.done else ""
     title = f"Run {plan.run}: {len(remaining.jobs)} episodes to play{earlier}"
+    bases = list(_bases([row[0] for row in rows], arms))
+    if len(arms) > MOST_ARMS and not everything:
+        rows, bases = [], [f"For each of the {len(arms)} arms, add --all.", *_overall_basis(arms)]
     rows.append(["total", *_figures(len(total.jobs), total.low, total.high)])
     own_code = any(is_function(name) for first in firsts for name in first.players.values())
     notes = [
         UNSENT,
-        *_bases([row[0] for row in rows], arms),
+        *bases,
+        *_unseen(arms),
         *_thinking(total.high, total.full),
         *_prices(roster.specs.values()),
         *[UNCOUNTED] * own_code,
@@ -92,6 +99,17 @@ def _bases(labels: Sequence[str], arms: Sequence[Learnt]) -> Iterator[str]:
                 span = f"{calls} calls" if arm.longest.cost_usd is None else cost
                 said.append(f"From the shortest games to the longest, it is {span}.")
         yield " ".join(said)
+
+
+def _overall_basis(arms: Sequence[Learnt]) -> Iterator[str]:
+    bases = [basis for arm in arms for basis in arm.bases]
+    if runs := dict.fromkeys(episode.run for b in bases for episode in b.pilot.episodes):
+        yield f"It goes by the calls stored in {', '.join(runs)}."
+    if doubts := dict.fromkeys(doubt for basis in bases for doubt in _doubts(basis)):
+        yield f"Less sure, since {' and '.join(doubts)}."
+
+
+def _unseen(arms: Sequence[Learnt]) -> Iterator[str]:
     if unseen := dict.fromkeys(name for arm in arms for name in arm.unseen):
         yield f"No calls of {', '.join(unseen)} on such games are stored. {METHOD}"
 

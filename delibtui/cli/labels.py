@@ -12,13 +12,14 @@ from delibtui.cli.outcome import label_and_report
 from delibtui.cli.play import PlayerName, has_terminal
 from delibtui.errors import InputError
 
-Runs = Annotated[list[str], Argument(metavar="RUN")]
+Runs = Annotated[list[str], Argument(metavar="RUN", help="The runs whose talk is labelled.")]
 RubricName = Annotated[
     str,
     Option(
         "--rubric",
         metavar="NAME|FILE",
-        help="claims, leakage, deception, tactics, deliberation, or your own .toml file.",
+        help="The questions to ask: claims, leakage, deception, tactics, deliberation, or your "
+        "own .toml file.",
     ),
 ]
 
@@ -28,30 +29,44 @@ def annotate(
     rubric: RubricName,
     judges: Annotated[
         list[str],
-        Option("-m", "--model", metavar="JUDGE", help="Each one makes its own set of labels."),
+        Option("-m", "--model", metavar="JUDGE", help="The model that labels. Repeat it for more."),
     ],
-    start: Annotated[int | None, Option("-s", "--start", help="The first game.")] = None,
+    start: Annotated[
+        int | None, Option("-s", "--start", help="Start at this game, counting from 0.")
+    ] = None,
     end: Annotated[int | None, Option("-e", "--end", help="Stop before this game.")] = None,
     sets: Annotated[
         list[str] | None,
-        Option("--set", metavar="KEY=VALUE", help="temperature, max_tokens or scratchpad."),
+        Option(
+            "--set",
+            metavar="KEY=VALUE",
+            help="Set the judge's temperature, max_tokens or scratchpad.",
+        ),
     ] = None,
     workers: Annotated[
         int | None,
-        Option("-n", "--workers", min=1, max=1024, help="Episodes at once.", show_default="8"),
+        Option(
+            "-n",
+            "--workers",
+            min=1,
+            max=1024,
+            help="How many episodes to label at once.",
+            show_default="8",
+        ),
     ] = None,
     budget_usd: Annotated[
         float | None, Option(min=0, help="Stop once a judge's labels have cost this much in all.")
     ] = None,
     budget_tokens: Annotated[
-        int | None, Option(min=0, help="Stop once they have used this many tokens in all.")
+        int | None,
+        Option(min=0, help="Stop once a judge's labels have used this many tokens in all."),
     ] = None,
     retry_failed: Annotated[
         bool, Option("--retry-failed", help="Ask again where three replies were unusable.")
     ] = False,
     keep_going: KeepGoing = False,
     dry_run: Annotated[
-        bool, Option("--dry-run", help="Print calls, tokens and cost, and send nothing.")
+        bool, Option("--dry-run", help="Forecast the calls and cost, and send nothing.")
     ] = False,
     db: Db = None,
     config: ConfigFile = None,
@@ -90,7 +105,9 @@ def annotate(
 def label(
     runs: Runs,
     rubric: RubricName,
-    size: Annotated[int, Option("--sample", min=1, help="How many to label.")] = 50,
+    size: Annotated[
+        int, Option("--sample", min=1, help="How many messages or episodes to label.")
+    ] = 50,
     player_name: PlayerName = None,
     blank: Annotated[
         bool, Option("--csv", help="Print the sample as a sheet to fill in, for `agreement`.")
@@ -127,10 +144,12 @@ def agreement(
         list[Path] | None,
         Option(metavar="FILE.csv", help="Store these labels, and compare them too."),
     ] = None,
-    form: Annotated[Literal["table", "json", "md"], Option("--format")] = "table",
+    form: Annotated[
+        Literal["table", "json", "md"], Option("--format", help="How to print it.")
+    ] = "table",
     db: Db = None,
 ) -> None:
-    """How far a judge agrees with people, or with another judge."""
+    """Measure how far a judge agrees with people, or with another judge."""
     from delibtui.cli.output import print_json, print_tables, say
     from delibtui.output.agreement_tables import agreement_tables, compare_raters
     from delibtui.store.database import Store

@@ -23,11 +23,11 @@ def import_logs(
     db: Db = None,
 ) -> None:
     """Import another tool's logs, or people's dialogues. They replay and score like our own."""
-    from delibtui.cli.output import print_tables, say, warn
+    from delibtui.cli.answer import print_answer
+    from delibtui.cli.output import say, warn
     from delibtui.datasets.library import load_dataset
     from delibtui.episodes.imported import read_logs, store_logs
-    from delibtui.output.arm_tables import stats_tables
-    from delibtui.stats.arms import measured_arms
+    from delibtui.output.summaries import Summary
     from delibtui.store.database import Store
     from delibtui.store.episodes import episodes_of_run
     from delibtui.sweep.plan import check_run_name
@@ -45,7 +45,8 @@ def import_logs(
         again = f" {len(jobs) - len(added)} were there already." if len(added) < len(jobs) else ""
         left_out = f" Skipped {len(skipped)}, named above." if skipped else ""
         say(f"Imported {len(added)} logs into run {run}.{again}{left_out}")
-        print_tables(stats_tables(measured_arms(store, episodes_of_run(store, run))))
+        summary = Summary(store, episodes_of_run(store, run))
+        print_answer(summary, f"run: delib stats {shlex.quote(run)} --all")
 
 
 def _watched(logs: Sequence[LogT]) -> Iterator[LogT]:

@@ -9,6 +9,9 @@ import typer
 
 from delibtui.errors import InputError
 
+MODE_HELP = "Who knows what: deliberate (the default), central or full-obs."
+TOOLS_HELP = "Give players the game's tools, such as a solver. On by default."
+
 Db = Annotated[
     Path | None,
     typer.Option("--db", help="The database.", show_default="$DELIB_DB or runs.db"),
@@ -16,6 +19,9 @@ Db = Annotated[
 ConfigFile = Annotated[
     Path | None,
     typer.Option("--config", help="The config file.", show_default="$DELIB_CONFIG or config.toml"),
+]
+Everything = Annotated[
+    bool, typer.Option("--all", help="Print every table, row and note, not just one screen.")
 ]
 Trust = Annotated[
     bool, typer.Option("--trust", help="Let a study run its code and use the keys that it names.")
@@ -55,7 +61,9 @@ Seats = Annotated[
 Sets = Annotated[
     list[str] | None,
     typer.Option(
-        "--set", metavar="KEY=A,B", help="Any setting; `delib data show DATASET` lists them."
+        "--set",
+        metavar="KEY=A,B",
+        help="Change a setting, or compare its values. `delib data show DATASET` lists them.",
     ),
 ]
 ImportOptions = Annotated[

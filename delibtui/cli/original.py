@@ -1,4 +1,4 @@
-"""The flags of the deliberation paper's own runner, so that its commands work here."""
+"""The flags of the runner that came with the menu and allocation games, which --help hides."""
 
 from typing import Any
 
@@ -10,11 +10,25 @@ SCENARIOS = {"cook": "test_games", "task_allo": "task_allocation_games"}
 LEVELS = {"1": "numeric", "2": "semantic"}
 DATASET_FLAGS = ("-g", "--game_folder", "--scenario")
 
+SPELLINGS = {
+    "--models": "--model",
+    "--exp_name": "--name",
+    "--override": "--overwrite",
+    "--no_tools": "--no-tools",
+    "--num_process": "--workers",
+    "--n_procs_per_model": "--per-model",
+}
+
 
 class RunCommand(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         ctx.meta["arguments"] = list(args)
-        return super().parse_args(ctx, spread_lists(args))
+        return super().parse_args(ctx, list(map(_respelt, spread_lists(args))))
+
+
+def _respelt(arg: str) -> str:
+    flag, equals, value = arg.partition("=")
+    return SPELLINGS.get(flag, flag) + equals + value
 
 
 def spread_lists(args: list[str]) -> list[str]:

@@ -21,13 +21,13 @@ def _budget_spent(budget: "Budget") -> str:
     return f"The budget is spent: {confirmed}{more}. Raise it to go on."
 
 
-def play_and_report(runner: "Runner", *, tables: bool = True) -> int:
+def play_and_report(runner: "Runner", *, tables: bool = True, everything: bool = False) -> int:
     """Returns the exit status."""
-    from delibtui.cli.output import print_tables, say
+    from delibtui.cli.answer import print_answer, print_everything
+    from delibtui.cli.output import say, warn
     from delibtui.cli.progress import INTERRUPTED, show_progress, stop_on_interrupt
     from delibtui.episodes.answerers import WrongModel
     from delibtui.models.room import LAST_CAP
-    from delibtui.output.arm_tables import LEGEND
     from delibtui.output.summaries import Summary
     from delibtui.store.episodes import episodes_of_run
 
@@ -41,9 +41,15 @@ def play_and_report(runner: "Runner", *, tables: bool = True) -> int:
         options, episodes = runner.options, episodes_of_run(runner.store, name)
         against = options.against if progress.done == progress.total else None
         summary = Summary(runner.store, episodes, against=against, lead=options.metric or "score")
-        print_tables(summary.tables(in_full=False))
-        say(LEGEND, "dim")
-        say(f"For diagnoses and the cost of talk: delib stats {shlex.quote(name)}", "dim")
+        if everything:
+            print_everything(summary, summary.tables())
+        else:
+            # The last line of progress has the cost, unless that is partial or an estimate.
+            untold = summary.bill.calls != progress.calls or bool(summary.bill.price_table)
+            print_answer(summary, f"run: delib stats {shlex.quote(name)} --all", cost=untold)
+    else:
+        for line in progress.warnings:
+            warn(f"Warning: {line}")
     given_up = runner.clients.first_replies.given_up
     for cause in given_up.values():
         say(f"{cause} No more of its episodes were started; --keep-going plays on.", "red")
@@ -57,7 +63,11 @@ def play_and_report(runner: "Runner", *, tables: bool = True) -> int:
     if halted_by:
         say(f"The run stopped. {halted_by}", "red")
     if progress.done == progress.total:
-        return 1 if given_up else 0
+        planned = {job.episode.id for job in runner.plan.jobs}
+        played = [e for e in episodes_of_run(runner.store, name) if e.id in planned]
+        if unscored := bool(played) and not any(e.status == "done" for e in played):
+            say("No episode was scored.", "red")
+        return 1 if given_up or unscored else 0
     left = progress.total - progress.done
     replaced = runner.options.overwrite and (progress.calls or progress.done)
     if (budget := runner.budget) and budget.reached:
@@ -78,7 +88,7 @@ def label_and_report(annotator: "Annotator") -> int:
     from delibtui.cli.progress import INTERRUPTED, show_progress, stop_on_interrupt
     from delibtui.episodes.answerers import WrongModel
     from delibtui.output.label_tables import totals_table
-    from delibtui.output.spending import spending_table
+    from delibtui.output.spending import cost_line
     from delibtui.store.ledger import bill_of_labels
 
     work, progress = annotator.work, annotator.progress
@@ -91,15 +101,12 @@ def label_and_report(annotator: "Annotator") -> int:
         annotator.run()
     totals, labelled, failed = totals_table(judge.rubric, judge.name, work.labels())
     if not interrupted.is_set():
-        tables, bill = [totals] if labelled else [], bill_of_labels(work.store, work.account)
-        if not bill.is_empty:
-            tables.append(
-                spending_table(f"{judge.rubric.name}: tokens", "judge", {judge.name: bill})
-            )
-        if tables:
-            print_tables(tables)
+        if labelled:
+            print_tables([totals])
+        if line := cost_line(bill_of_labels(work.store, work.account)):
+            print(line)
     if labelled and not interrupted.is_set():
-        say(f"By arm: delib stats {runs}", "dim")
+        say(f"By arm: delib stats {runs} --metric {judge.rubric.name}", "dim")
         say(f"To check the judge: delib label {runs} --rubric {judge.rubric.name}", "dim")
     if failed:
         warn(

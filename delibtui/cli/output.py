@@ -4,7 +4,9 @@ import json
 import os
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
+from io import StringIO
 from typing import Any
 
 from rich.console import Console
@@ -12,8 +14,10 @@ from rich.text import Text
 
 from delibtui.cli.tables import TerminalTable
 from delibtui.engine.escaping import for_terminal, one_line
+from delibtui.output.brevity import cut
 from delibtui.output.tables import TextTable, as_latex, as_markdown
 
+SCREEN_LINES, FEWEST_ROWS = 25, 5
 PIPED_WIDTH = 400
 PIPED_FIGURES_WIDTH = 90  # in a pipe no label is folded, so that grep finds a whole row
 
@@ -45,23 +49,51 @@ def print_json(value: Any, indent: int | None = None) -> None:
 
 
 def print_tables(tables: Sequence[TextTable], form: str = "table") -> None:
+    """Whole, however long they are."""
     if form != "table":
         print("\n\n".join(map(as_markdown if form == "md" else as_latex, tables)))
         return
     console = data_console()
     for table in tables:
-        console.print(Text(one_line(table.title), "bold"))
-        layout = TerminalTable(table, console)
-        groups = layout.column_groups(console.width if _has_width() else PIPED_FIGURES_WIDTH)
-        needed = [g for g in groups if g[table.label_columns :][:1] < [_first_spare(table)]]
-        for columns in needed:
+        _print_table(replace(table, spare_columns=0), console)
+
+
+def print_briefly(
+    tables: Sequence[TextTable], warnings: Sequence[str] = (), *, every_table: bool = False
+) -> None:
+    """In one screen. Spare columns give way first, then rows, and then all but two tables."""
+    console = data_console()
+    room = max(SCREEN_LINES, console.height - 4 if console.is_terminal else 0)
+    tries = [(len(tables), rows) for rows in range(room, FEWEST_ROWS - 1, -1)]
+    tries += [] if every_table else [(n, FEWEST_ROWS) for n in range(min(len(tables), room), 1, -1)]
+    for count, rows in tries:
+        shown = [cut(table, rows) for table in tables[:count]]
+        if _fits(shown, console.width, room):
+            break
+    for table in shown:
+        _print_table(table, console)
+    if count < len(tables):
+        console.print(f"{len(tables) - count} of {len(tables)} tables are not shown; add --all.")
+    for warning in warnings:
+        console.print(Text(one_line(warning), "yellow"))
+
+
+def _fits(tables: Sequence[TextTable], width: int, room: int) -> bool:
+    if sum(len(table.rows) for table in tables) > room:
+        return False
+    trial = Console(file=(text := StringIO()), markup=False, emoji=False, width=width)
+    for table in tables:
+        _print_table(table, trial)
+    return text.getvalue().count("\n") <= room
+
+
+def _print_table(table: TextTable, console: Console) -> None:
+    console.print(Text(one_line(table.title), "bold"))
+    layout = TerminalTable(table, console)
+    first_spare = len(table.columns) - table.spare_columns
+    for columns in layout.column_groups(console.width if _has_width() else PIPED_FIGURES_WIDTH):
+        if columns[table.label_columns :][:1] < [first_spare]:
             layout.print(columns)
-        left_out = table.columns[needed[-1][-1] + 1 :]
-        more = [f"Also, with --metric: {', '.join(left_out)}."] * bool(left_out)
-        for note in (*table.footnotes, *table.notes, *more):
-            console.print(Text(one_line(note), "yellow" if note.startswith("Warning") else "dim"))
-        console.print()
-
-
-def _first_spare(table: TextTable) -> int:
-    return len(table.columns) - table.spare_columns
+    for note in (*table.footnotes, *table.notes):
+        console.print(Text(one_line(note), "yellow" if note.startswith("Warning") else "dim"))
+    console.print()

@@ -7,7 +7,7 @@ from typer import Argument, Exit, Option
 
 from delibtui.cli.options import Db
 
-Run = Annotated[str, Argument(metavar="RUN")]
+Run = Annotated[str, Argument(metavar="RUN", help="The study's run.")]
 Person = Annotated[str, Argument(metavar="ID", help="Their outside id, or their pseudonym.")]
 
 
@@ -68,7 +68,7 @@ def _agrees(question: str) -> bool:
 
 
 def relink(run: Run, given: Person, db: Db = None) -> None:
-    """Print a link with which a participant goes on in another browser."""
+    """Print a link with which a participant goes on in another web browser."""
     from delibtui.cli.output import say
     from delibtui.people import withdrawal
     from delibtui.store.database import Store
@@ -78,5 +78,5 @@ def relink(run: Run, given: Person, db: Db = None) -> None:
         print(withdrawal.relink(store, person))
     say(
         "Put the study's address before that, as in https://study.example.org/s/..., and send it "
-        f"to {person.name} alone. The browser that opens it gets their seat."
+        f"to {person.name} alone. The web browser that opens it gets their seat."
     )

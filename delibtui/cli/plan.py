@@ -9,7 +9,7 @@ from delibtui.errors import InputError
 
 
 def plan(
-    run: Annotated[str, Argument(metavar="RUN", help="The pilot.")],
+    run: Annotated[str, Argument(metavar="RUN", help="The pilot run.")],
     against: Annotated[
         str, Option(metavar="PLAYER|KEY=VALUE", help="The baseline, as for `delib stats`.")
     ],
@@ -17,13 +17,15 @@ def plan(
         float,
         Option(metavar="X", help="The least difference worth finding, in the metric's units."),
     ],
-    metric: Annotated[str, Option(metavar="NAME", help="What to compare.")] = "score",
-    form: Annotated[Literal["table", "json"], Option("--format")] = "table",
+    metric: Annotated[str, Option(metavar="NAME", help="The metric to compare.")] = "score",
+    form: Annotated[
+        Literal["table", "json"], Option("--format", help="How to print it.")
+    ] = "table",
     judges: Judges = None,
     db: Db = None,
     config: ConfigFile = None,
 ) -> None:
-    """From a pilot, the games, calls and dollars that give 80% power. Nothing is sent."""
+    """Work out from a pilot the games and cost that give 80% power. Nothing is sent."""
     from delibtui.cli.next_run import next_run
     from delibtui.cli.output import print_json, say
     from delibtui.cli.plan_text import plan_json, plan_text

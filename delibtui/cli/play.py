@@ -10,6 +10,8 @@ import typer
 from typer import Argument, Option
 
 from delibtui.cli.options import (
+    MODE_HELP,
+    TOOLS_HELP,
     BudgetTokens,
     BudgetUsd,
     Code,
@@ -38,14 +40,14 @@ def has_terminal() -> bool:
 
 def view(
     target: Annotated[
-        str | None, Argument(metavar="RUN|EPISODE", help="Open this, not everything.")
+        str | None, Argument(metavar="RUN|EPISODE", help="The run or episode to open.")
     ] = None,
     reveal: Reveal = False,
     db: Db = None,
     config: ConfigFile = None,
     code: GameCode = None,
 ) -> None:
-    """Browse runs, replay episodes and watch a sweep as it happens."""
+    """Open the viewer, to replay episodes or watch a run as it plays."""
     from delibtui.datasets.loose import load_games
     from delibtui.tui.app import DelibApp
 
@@ -58,7 +60,8 @@ def view(
 
 def play(
     dataset: Annotated[
-        str | None, Argument(metavar="DATASET", help="Such as menu, or FILE.py.")
+        str | None,
+        Argument(metavar="DATASET", help="A dataset, such as menu, or a game in FILE.py."),
     ] = None,
     game: Annotated[int | None, Option(help="The game's number; the first by default.")] = None,
     seat: Annotated[
@@ -70,7 +73,7 @@ def play(
             "-m",
             "--model",
             metavar="PLAYER",
-            help="Fills the other seats.",
+            help="The player in the other seats.",
             show_default="bot:honest, or else bot:random",
         ),
     ] = None,
@@ -83,9 +86,11 @@ def play(
     name: Annotated[
         str | None, Option(metavar="RUN", help="The run that stores the game.", show_default="play")
     ] = None,
-    tools: Annotated[bool | None, Option("--tools/--no-tools", help="On by default.")] = None,
-    mode: Annotated[str | None, Option(help="deliberate (default), central or full-obs.")] = None,
-    seed: Annotated[int | None, Option(help="Seeds the game's and the bots' draws.")] = None,
+    tools: Annotated[bool | None, Option("--tools/--no-tools", help=TOOLS_HELP)] = None,
+    mode: Annotated[str | None, Option(help=MODE_HELP)] = None,
+    seed: Annotated[
+        int | None, Option(help="The seed for the game's and the bots' random draws.")
+    ] = None,
     sets: Sets = None,
     db: Db = None,
     config: ConfigFile = None,
@@ -129,46 +134,63 @@ def _sit(live: "KeyboardGame", plain: bool, db: Path | None, config: Path | None
 
 def fork(
     episode: Annotated[
-        str, Argument(metavar="EPISODE|RUN", help="The parent or parents, which are not changed.")
+        str,
+        Argument(metavar="EPISODE|RUN", help="The episode or run to branch. It is not changed."),
     ],
     turn: Annotated[
-        int | None, Option(help="The turns before this one are kept, and cost no calls.")
+        int | None, Option(help="Branch at this turn. Earlier turns are kept, and cost no calls.")
     ] = None,
     turns: Annotated[
         str | None,
-        Option(metavar="N|all", help="Or branch at this many turns of each episode, at random."),
+        Option(metavar="N|all", help="Branch at this many turns of each episode, at random."),
     ] = None,
     movers: Annotated[
         list[str] | None, Option("--as", metavar="SEAT", help="Branch only at this seat's turns.")
     ] = None,
     owners: Annotated[
-        list[str] | None, Option("--of", metavar="PLAYER", help="Or only at this player's turns.")
+        list[str] | None,
+        Option("--of", metavar="PLAYER", help="Branch only at this player's turns."),
     ] = None,
-    start: Annotated[int, Option("-s", "--start", help="A run's first game.")] = 0,
+    start: Annotated[int, Option("-s", "--start", help="Start at this game of the run.")] = 0,
     end: Annotated[int | None, Option("-e", "--end", help="Stop before this game.")] = None,
     seats: Seats = None,
     player: Annotated[
-        str | None, Option("-m", "--model", metavar="PLAYER", help="Refills every other seat.")
+        str | None,
+        Option(
+            "-m",
+            "--model",
+            metavar="PLAYER",
+            help="Put this player in every seat that --seat does not name.",
+        ),
     ] = None,
     say: Annotated[
         str | None,
-        Option(metavar="[SEAT=]TEXT", help="Keep this turn's action too, with this message."),
+        Option(
+            metavar="[SEAT=]TEXT",
+            help="Keep this turn's action, and replace its message with this.",
+        ),
     ] = None,
     claims: Annotated[
         str | None,
-        Option(metavar="[SEAT=]JSON", help="Or with these claims, which are all that a bot hears."),
+        Option(
+            metavar="[SEAT=]JSON",
+            help="Keep this turn's action, and replace its claims, which are all that a bot hears.",
+        ),
     ] = None,
     repeats: Annotated[int, Option(help="Play the branch this many times.")] = 1,
     rollouts: Annotated[
         int, Option(help="Play on from each fork's first turn this many times in all.")
     ] = 1,
     temperature: Annotated[
-        float | None, Option(help="For the seats that --as or --of names, or else for all.")
+        float | None,
+        Option(help="The temperature of the seats that --as or --of names, or else of all."),
     ] = None,
     name: Annotated[
         str | None, Option(metavar="RUN", help="The run that stores the forks.")
     ] = None,
-    workers: Annotated[int | None, Option("-n", "--workers", min=1, help="Forks at once.")] = None,
+    workers: Annotated[
+        int | None, Option("-n", "--workers", min=1, help="How many forks to play at once.")
+    ] = None,
     budget_usd: BudgetUsd = None,
     budget_tokens: BudgetTokens = None,
     dry_run: Annotated[
@@ -188,6 +210,7 @@ def fork(
     """
     from delibtui.cli.branches import branch
     from delibtui.cli.outcome import play_and_report
+    from delibtui.cli.output import say as tell
     from delibtui.cli.output import warn
     from delibtui.datasets.loose import load_games
     from delibtui.engine.escaping import for_terminal
@@ -251,8 +274,9 @@ def fork(
             _sit(start_game(store, roster, plan), plain, db, config)
             return
     with Runner(plan, roster, db, warn, options) as runner:
-        status = play_and_report(runner)
+        status = play_and_report(runner, tables=False)
         print(for_terminal(fork_verdict(runner.store, [job.episode.id for job in plan.jobs])))
+        tell(f"For more, run: delib stats {shlex.quote(plan.run)} --all", "dim")
     raise typer.Exit(status)
 
 

@@ -81,7 +81,7 @@ def show_progress(progress: Progress) -> Iterator[None]:
 
     def draw() -> RenderableType:
         bar = ProgressBar(progress.total, progress.done + progress.failed, width=60)
-        lines = [*list(progress.warnings.values())[:MAX_WARNINGS], *wait_lines(progress)]
+        lines = [*progress.warnings[:MAX_WARNINGS], *wait_lines(progress)]
         waits = (Text(one_line(line), "yellow") for line in lines)
         return Group(bar, Text(), Text(status_line(progress)), *waits)
 

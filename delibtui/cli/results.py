@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from delibtui.cli.options import ConfigFile, Db, GameCode, Judges, Reveal
+from delibtui.cli.options import ConfigFile, Db, Everything, GameCode, Judges, Reveal
 from delibtui.errors import InputError
 
 PoolPeople = Annotated[
@@ -16,31 +16,44 @@ NO_RUNS = "No runs yet. Try: delib run menu -m bot:honest"
 
 def stats(
     runs: Annotated[
-        list[str] | None, Argument(metavar="RUN", help="All but previews by default.")
+        list[str] | None,
+        Argument(metavar="RUN", help="The runs to read. By default, all but previews."),
     ] = None,
-    form: Annotated[Literal["table", "json", "csv", "md", "latex"], Option("--format")] = "table",
+    form: Annotated[
+        Literal["table", "json", "csv", "md", "latex"], Option("--format", help="How to print it.")
+    ] = "table",
     metrics: Annotated[
         list[str] | None,
-        Option("--metric", metavar="NAME", help="Tabulate just these. JSON and CSV hold them all."),
+        Option(
+            "--metric",
+            metavar="NAME",
+            help="Show this metric, by its key or heading. Repeat it for more.",
+        ),
     ] = None,
     against: Annotated[
         str | None,
         Option(metavar="PLAYER|KEY=VALUE", help="Compare every arm with this one, game by game."),
     ] = None,
     by: Annotated[
-        Literal["arm", "player"], Option(help="player follows each one across seats and partners.")
+        Literal["arm", "player"],
+        Option(help="One row for each arm, or for each player across its seats."),
     ] = "arm",
     crossed: Annotated[
         bool,
-        Option("--cross-play", help="Only the matrix of partners and each one's contribution."),
+        Option("--cross-play", help="Show each player's effect, and the matrix of partners."),
     ] = False,
+    everything: Everything = False,
     pooled: PoolPeople = False,
     judges: Judges = None,
     db: Db = None,
 ) -> None:
-    """Each arm's or player's means, with standard errors and 95% intervals."""
+    """Print a run's results, with 95% intervals.
+
+    It prints the chief table in one screen. --all adds diagnoses, talk, tokens, methods and what
+    each heading means. JSON and CSV always hold every metric.
+    """
+    from delibtui.cli.answer import print_answer, print_everything
     from delibtui.cli.output import print_json, print_tables, say
-    from delibtui.output.arm_tables import legend_for
     from delibtui.output.crossplay_tables import cross_play_tables
     from delibtui.output.csv_rows import (
         ARM_COLUMNS,
@@ -70,11 +83,13 @@ def stats(
             lead = ARM_COLUMNS if by == "arm" else PLAYER_COLUMNS
             write_csv([stats_record(row) for row in summary.as_json()], sys.stdout, lead)
         elif crossed:
-            print_tables(list(map(summary.marked, cross_play_tables(tables))), form)
+            print_tables(summary.finished(cross_play_tables(tables)), form)
+        elif summary.rows and form == "latex":
+            print_tables([summary.paper_table()], form)
+        elif summary.rows and (everything or form == "md"):
+            print_everything(summary, summary.tables(), form)
         elif summary.rows:
-            print_tables([summary.paper_table()] if form == "latex" else summary.tables(), form)
-            if by == "arm" and form != "latex":
-                say(legend_for(summary.arms), "dim")
+            print_answer(summary)
     if not episodes:
         say("No episodes in these runs yet." if runs else NO_RUNS)
     elif crossed and not tables:
@@ -84,13 +99,14 @@ def stats(
 def show(
     episode: Annotated[str, Argument(metavar="EPISODE", help="An id, or the start of one.")],
     seat: Annotated[
-        str | None, Option("--as", metavar="SEAT", help="Only what this seat saw, with its brief.")
+        str | None,
+        Option("--as", metavar="SEAT", help="Print only what this seat saw, with its brief."),
     ] = None,
     calls: Annotated[
         bool, Option("--calls", help="Print each exact request and raw reply as a JSON line.")
     ] = False,
     judge_calls: Annotated[
-        bool, Option("--judge-calls", help="The same for the calls of `delib annotate`.")
+        bool, Option("--judge-calls", help="Print each call of `delib annotate` as a JSON line.")
     ] = False,
     reveal: Reveal = False,
     db: Db = None,
@@ -126,12 +142,13 @@ def show(
 def runs(
     run: Annotated[str | None, Argument(metavar="RUN", help="List this run's episodes.")] = None,
     study: Annotated[bool, Option("--study", help="Print the run as a study file.")] = False,
+    everything: Everything = False,
     db: Db = None,
     config: ConfigFile = None,
     code: GameCode = None,
 ) -> None:
-    """List the runs, or the episodes of one."""
-    from delibtui.cli.output import print_tables, say
+    """List the runs, newest first, or the episodes of one."""
+    from delibtui.cli.output import print_briefly, print_tables, say
     from delibtui.datasets.loose import load_games
     from delibtui.output.listings import episodes_table, runs_table
     from delibtui.store.database import Store
@@ -151,6 +168,6 @@ def runs(
             runs_table(store) if run is None else episodes_table(run, list_episodes(store, [run]))
         )
     if table.rows or run:
-        print_tables([table])
+        (print_tables if everything else print_briefly)([table])
     else:
         say(NO_RUNS)

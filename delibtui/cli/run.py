@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
@@ -10,11 +10,14 @@ from typer import Argument, Option
 from delibtui.cli import original
 from delibtui.cli.consent import consent_from
 from delibtui.cli.options import (
+    MODE_HELP,
+    TOOLS_HELP,
     BudgetTokens,
     BudgetUsd,
     Code,
     ConfigFile,
     Db,
+    Everything,
     KeepGoing,
     Seats,
     Sets,
@@ -24,10 +27,6 @@ from delibtui.cli.options import (
 )
 from delibtui.cli.outcome import play_and_report
 from delibtui.errors import InputError
-
-
-def _paper(*names: str, meaning: str) -> Any:
-    return Option(*names, help=f"From the paper's runner: {meaning}", show_default=False)
 
 
 def run(
@@ -44,7 +43,6 @@ def run(
         Option(
             "-m",
             "--model",
-            "--models",
             metavar="PLAYER",
             help="bot:NAME, PROVIDER:MODEL, a model id, FILE.py:FUNCTION or negmas:CLASS. "
             "Each one fills every seat of one arm.",
@@ -56,31 +54,32 @@ def run(
     ] = False,
     name: Annotated[
         str | None,
-        Option("--name", "--exp_name", metavar="RUN", help="Names the run in runs.db."),
+        Option("--name", metavar="RUN", help="The name under which the run is stored."),
     ] = None,
     overwrite: Annotated[
-        bool, Option("-o", "--override", "--overwrite", help="Play finished episodes anew.")
+        bool, Option("-o", "--overwrite", help="Play finished episodes anew.")
     ] = False,
-    start: Annotated[int | None, Option("-s", "--start", help="The first game.")] = None,
+    start: Annotated[
+        int | None, Option("-s", "--start", help="Start at this game, counting from 0.")
+    ] = None,
     end: Annotated[int | None, Option("-e", "--end", help="Stop before this game.")] = None,
     repeats: Annotated[
-        int | None, Option(min=1, help="Episodes of each game in each arm.", show_default="1")
+        int | None, Option(min=1, help="How many times each arm plays each game.", show_default="1")
     ] = None,
-    seed: Annotated[int | None, Option(help="Seeds the games' and the bots' draws.")] = None,
-    tools: Annotated[
-        bool | None, Option("--tools/--no-tools", " /--no_tools", help="On by default.")
+    seed: Annotated[
+        int | None, Option(help="The seed for the games' and the bots' random draws.")
     ] = None,
-    mode: Annotated[str | None, Option(help="deliberate (default), central or full-obs.")] = None,
+    tools: Annotated[bool | None, Option("--tools/--no-tools", help=TOOLS_HELP)] = None,
+    mode: Annotated[str | None, Option(help=MODE_HELP)] = None,
     sets: Sets = None,
     workers: Annotated[
         int | None,
         Option(
             "-n",
             "--workers",
-            "--num_process",
             min=1,
             max=1024,
-            help="Episodes at once.",
+            help="How many episodes to play at once.",
             show_default="8",
         ),
     ] = None,
@@ -88,10 +87,9 @@ def run(
         int | None,
         Option(
             "--per-model",
-            "--n_procs_per_model",
             min=1,
             max=1024,
-            help="Episodes at once for any one model.",
+            help="The most episodes at once for any one model.",
         ),
     ] = None,
     shard: Annotated[
@@ -101,7 +99,8 @@ def run(
         str | None, Option(metavar="PLAYER|KEY=VALUE", help="Compare each arm with this baseline.")
     ] = None,
     metric: Annotated[
-        str | None, Option(metavar="NAME", help="What to compare.", show_default="score")
+        str | None,
+        Option(metavar="NAME", help="The metric that --against compares.", show_default="score"),
     ] = None,
     stop_early: Annotated[
         bool, Option("--stop-early", help="Stop each arm once its comparison is decided.")
@@ -110,25 +109,26 @@ def run(
     budget_tokens: BudgetTokens = None,
     keep_going: KeepGoing = False,
     dry_run: Annotated[
-        bool, Option("--dry-run", help="Print episodes, calls, tokens and cost, and send nothing.")
+        bool, Option("--dry-run", help="Forecast the calls and cost, and send nothing.")
     ] = False,
+    everything: Everything = False,
     db: Db = None,
     config: ConfigFile = None,
     code: Code = None,
     trust: Trust = False,
-    scenario: Annotated[str | None, _paper("--scenario", meaning="cook or task_allo.")] = None,
-    folder: Annotated[str | None, _paper("-g", "--game_folder", meaning="A dataset.")] = None,
-    levels: Annotated[
-        list[str] | None, _paper("--exp_levels", meaning="1 numeric, 2 semantic preferences.")
-    ] = None,
-    oracle: Annotated[bool, _paper("--oracle", meaning="--mode central")] = False,
-    full_obs: Annotated[bool, _paper("--full_obs", meaning="--mode full-obs")] = False,
-    rounds: Annotated[int | None, _paper("--max_round", meaning="--set rounds=N")] = None,
-    chars: Annotated[int | None, _paper("--max_character", meaning="--set max_chars=N")] = None,
+    # The flags that `original` reads. docs/reference/reproducing.md describes them.
+    scenario: Annotated[str | None, Option("--scenario", hidden=True)] = None,
+    folder: Annotated[str | None, Option("-g", "--game_folder", hidden=True)] = None,
+    levels: Annotated[list[str] | None, Option("--exp_levels", hidden=True)] = None,
+    oracle: Annotated[bool, Option("--oracle", hidden=True)] = False,
+    full_obs: Annotated[bool, Option("--full_obs", hidden=True)] = False,
+    rounds: Annotated[int | None, Option("--max_round", hidden=True)] = None,
+    chars: Annotated[int | None, Option("--max_character", hidden=True)] = None,
 ) -> None:
-    """Play a sweep and print its statistics. The same command again resumes it.
+    """Play games with models or bots, and print the results.
 
-    With --name and -m but no dataset, it adds those players under that run's own conditions.
+    The same command again resumes the run. With --name and -m but no dataset, it adds those players
+    under that run's own conditions.
     """
     from delibtui.cli.output import say, warn
     from delibtui.stopping import Design, follow_rule
@@ -175,7 +175,7 @@ def run(
         from delibtui.cli.forecast import print_forecast
 
         for plan in plans_of(study):
-            print_forecast(plan, study.roster, study.db, study.options.overwrite)
+            print_forecast(plan, study.roster, study.db, study.options.overwrite, everything)
             if study.options.stop_early:
                 say(f"That is the most. {Design(plan, study.options)}")
         return
@@ -184,7 +184,7 @@ def run(
         for runner in runners:
             follow_rule(runner)
         for runner in runners:
-            status = max(status, play_and_report(runner))
+            status = max(status, play_and_report(runner, everything=everything))
             if runner.stop.is_set():
                 break
     raise typer.Exit(status)

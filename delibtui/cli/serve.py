@@ -20,15 +20,19 @@ STAGES = {"lobby": "waiting", "completed": "done", "survey": "at the survey"}
 
 def serve(
     file: Annotated[
-        Path, Argument(metavar="STUDY.toml", help="With human seats, and a [people] table.")
+        Path, Argument(metavar="STUDY.toml", help="A study with human seats and a [people] table.")
     ],
-    host: Annotated[str, Option(help="0.0.0.0 lets other machines connect.")] = "127.0.0.1",
-    port: Annotated[int, Option(min=0, max=65535, help="0 takes any that is free.")] = 8000,
+    host: Annotated[
+        str, Option(help="The address to listen on. 0.0.0.0 lets other machines connect.")
+    ] = "127.0.0.1",
+    port: Annotated[
+        int, Option(min=0, max=65535, help="The port to listen on. 0 takes any that is free.")
+    ] = 8000,
     db: Db = None,
     config: ConfigFile = None,
     trust: Trust = False,
 ) -> None:
-    """Let people play a study from their browsers. It prints their link.
+    """Let people play a study in their web browsers. It prints their link.
 
     To start, offline: delib init --people
     """

@@ -42,7 +42,9 @@ def init(
 def doctor(
     named: Annotated[
         list[str] | None,
-        typer.Argument(metavar="PLAYER", help="Test these, not everything configured."),
+        typer.Argument(
+            metavar="PLAYER", help="The players to test. By default, all that are configured."
+        ),
     ] = None,
     players: Annotated[
         list[str] | None, Option("-m", "--model", metavar="PLAYER", help="The same as PLAYER.")

@@ -20,6 +20,10 @@ class TerminalTable:
         self._table, self._console = table, console
         self._rows = [list(map(clean, row)) for row in (table.columns, *table.rows)]
         self._widths = [max(map(cell_len, set(cells))) for cells in zip(*self._rows, strict=True)]
+        if sum(self._widths) + GAP * (len(self._widths) - 1) > console.width:
+            for index in range(table.label_columns, len(self._widths)):
+                figures = (cell_len(row[index]) for row in self._rows[1:])
+                self._widths[index] = max([_on_two_lines(self._rows[0][index]), *figures])
         self._lines_of = cache(self._padded)
 
     def column_groups(self, width: int) -> list[list[int]]:
@@ -65,13 +69,20 @@ class TerminalTable:
         return widths
 
     def _padded(self, cell: str, index: int, width: int) -> list[str]:
-        if index >= self._table.label_columns:
-            return [" " * (width - cell_len(cell)) + cell]
         lines = [cell]
         if cell_len(cell) > width:
             wrapped = Text(cell).wrap(self._console, width, overflow="fold")
             lines = [line.plain.rstrip() for line in wrapped]
+        if index >= self._table.label_columns:
+            return [" " * (width - cell_len(line)) + line for line in lines]
         return [line + " " * (width - cell_len(line)) for line in lines]
+
+
+def _on_two_lines(heading: str) -> int:
+    """The least width that holds it."""
+    words = heading.split(" ")
+    halves = ((words[:at], words[at:]) for at in range(len(words)))
+    return min(max(cell_len(" ".join(half)) for half in both) for both in halves)
 
 
 def _joined(cells: Sequence[Sequence[str]]) -> Iterator[str]:

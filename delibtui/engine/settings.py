@@ -59,7 +59,7 @@ class Settings(Strict):
         True, description="a reply opens with private reasoning"
     )
     schemas: Annotated[Literal["shared", "separate"], Earlier("separate")] = Field(
-        "shared", description="a turn's steps share a schema where a provider's cache gains by it"
+        "shared", description="whether a turn's steps share one reply schema, for caching"
     )
     seed: int = Field(0, description="seeds every draw that the game and the bots make")
     prompt: dict[str, str] = Field(
@@ -179,4 +179,6 @@ class Settings(Strict):
 
 def preset_field() -> Any:
     """Declare `preset: str | None = preset_field()` beside `PRESETS`."""
-    return Field(None, exclude=True, description="a published name for the three settings above")
+    return Field(
+        None, exclude=True, description="a source's name for a combination of these settings"
+    )

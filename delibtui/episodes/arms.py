@@ -10,6 +10,7 @@ from delibtui.engine.prompts import digest, quote
 from delibtui.store.episodes import Episode
 
 MOST_FORFEITED = 0.1
+FORFEITED = "were forfeited, so its scores reflect unusable replies as well as play."
 UNSET = {"instructions": "default", "moderator": "none", "whispers": "none", "max_tokens": "none"}
 
 
@@ -41,10 +42,7 @@ def group_arms(episodes: Iterable[Episode]) -> list[Arm]:
 def forfeit_warning(forfeits: float, turns: int) -> str | None:
     if not turns or forfeits / turns <= MOST_FORFEITED:
         return None
-    return (
-        f"{forfeits / turns:.0%} of its turns ({forfeits:.0f} of {turns}) were forfeited, so its "
-        "scores reflect unusable replies as well as play."
-    )
+    return f"{forfeits / turns:.0%} of its turns ({forfeits:.0f} of {turns}) {FORFEITED}"
 
 
 def with_seat_settings(arms: list[Arm]) -> list[Arm]:

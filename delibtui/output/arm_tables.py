@@ -5,25 +5,23 @@ from collections.abc import Iterable, Iterator, Sequence
 from delibtui.episodes.arms import arm_labels
 from delibtui.errors import InputError, unknown
 from delibtui.labels.metrics import claim_figures
+from delibtui.output.doubts import arm_warnings
+from delibtui.output.headings import SHARED, explained, heading
 from delibtui.output.label_tables import label_tables
-from delibtui.output.notes import provenance_notes, sampled, unread_notes, why_absent
+from delibtui.output.notes import provenance_notes, unread_notes, why_absent
 from delibtui.output.numbers import figure, interval, marked_mean, marks, mean_and_error
 from delibtui.output.participant_tables import answer_tables, attendance_tables, unanswered_notes
 from delibtui.output.references import reference_notes
 from delibtui.output.spending import usage_tables
-from delibtui.output.tables import TextTable
-from delibtui.stats.arms import READ, MeasuredArm, labelled_warnings
+from delibtui.output.tables import Aside, TextTable, gathered
+from delibtui.stats.arms import READ, MeasuredArm
+from delibtui.stats.bounds import PARTICIPANT_PAYOFF
 from delibtui.stats.grouping import grouped
 from delibtui.store.database import Store
 
 TALK_COST = ("messages", "comm_words", "overhead_words")
 SIDE_TALK = ("whispers", "moderator_words")
 EFFICIENCY = "efficiency"
-LEGEND = "Mean ± standard error over games. The interval is for the first metric."
-
-
-def legend_for(arms: Sequence[MeasuredArm]) -> str:
-    return LEGEND.replace("games", sampled(arms))
 
 
 def headline_metrics(arm: MeasuredArm) -> Sequence[str]:
@@ -56,7 +54,6 @@ def stats_tables(
     arms: Sequence[MeasuredArm],
     metrics: Sequence[str] = (),
     *,
-    in_full: bool = True,
     labels: bool = True,
     store: Store | None = None,
 ) -> list[TextTable]:
@@ -67,21 +64,22 @@ def stats_tables(
     require_metrics(metrics, arms)
     tables = []
     for group in grouped(arms, lambda arm: (arm.run, arm.dataset)).values():
-        if metrics:
-            had = [n for n in metrics if n == EFFICIENCY or any(n in a.metrics for a in group)]
-            tables.append(_scores(group, had or metrics[:1], metrics))
-            tables += attendance_tables(group)
-            continue
-        family = group[0].family
-        usual = claim_figures(family)
-        tables.append(_scores(group, headline_metrics(group[0]), usual, has_spares=True))
-        tables += [*attendance_tables(group), *answer_tables(group)]
-        if in_full:
-            tables += _findings(group)
+        tables += [scores_table(group, metrics), *attendance_tables(group)]
+        if not metrics:
+            tables += [*answer_tables(group), *_findings(group)]
             tables += label_tables(group[0].dataset, group, arm_labels(group)) if labels else []
-            tables.append(_talk(group))
-        tables += usage_tables(group, store)
+            tables += [_talk(group), *usage_tables(group, store)]
     return tables
+
+
+def scores_table(arms: Sequence[MeasuredArm], metrics: Sequence[str] = ()) -> TextTable:
+    """Of one run and dataset: these metrics, or else the family's headline."""
+    if metrics:
+        had = [n for n in metrics if n == EFFICIENCY or any(n in arm.metrics for arm in arms)]
+        return _scores(arms, had or metrics[:1], metrics)
+    lead, *others = headline_metrics(arms[0])
+    usual = [lead, PARTICIPANT_PAYOFF, *others]
+    return _scores(arms, usual, claim_figures(arms[0].family), has_spares=True)
 
 
 def metric_cell(arm: MeasuredArm, metric: str) -> str:
@@ -124,24 +122,44 @@ def _scores(
         ]
         for label, arm in by_reply_mode(labels, arms)
     ]
-    notes = [f"Warning: {warning}" for warning in labelled_warnings(arms)]
-    notes += provenance_notes(labels, arms) + unread_notes(arms, wanted)
-    notes += [
-        f"{label}: {count} unfinished, not in these means."
+    family, shown = arms[0].rules, [lead, *others]
+    notes = arm_warnings(arms) + provenance_notes(labels, arms)
+    unread = unread_notes(arms, [*metrics, *wanted])
+    notes += unread if unread_notes(arms, metrics) else map(Aside, unread)
+    notes += gathered(
+        [
+            f"{label}: {count} unfinished, not in these means."
+            for label, arm in labelled
+            if (count := arm.count("unfinished"))
+        ],
+        f"{sum(arm.count('unfinished') for arm in arms)} unfinished episodes are in no mean.",
+    )
+    partial = [
+        (heading(name, family), label, value)
         for label, arm in labelled
-        if (count := arm.count("unfinished"))
-    ]
-    notes += [
-        f"{label}: {name} is defined only for n = {value.n}, games = {value.games}."
-        for label, arm in labelled
-        for name in (lead, *others)
+        for name in shown
         if (value := arm.metrics.get(name)) and value.n < arm.n
     ]
+    notes += gathered(
+        [
+            f"{label}: {name} is defined only for n = {value.n}, games = {value.games}."
+            for name, label, value in partial
+        ],
+        f"Defined in only some episodes: {', '.join(dict.fromkeys(n for n, *_ in partial))}.",
+    )
     notes += unanswered_notes(labels, arms, metrics)
-    notes += reference_notes(arms, {n for a in arms for n in a.metrics} if has_spares else metrics)
-    columns = ["arm", lead, "95% interval", "n", "games", *["errors"] * failures, *others]
-    title = f"{arms[0].dataset} in run {arms[0].run}"
-    return TextTable(title, columns, rows, notes=notes, spare_columns=len(others) * has_spares)
+    chief = reference_notes(arms, metrics)
+    published = reference_notes(arms, {n for a in arms for n in a.metrics}) * has_spares
+    notes += [*chief, *(Aside(note) for note in published if note not in chief)]
+    first, *rest = (heading(name, family) for name in shown)
+    return TextTable(
+        f"{arms[0].dataset} in run {arms[0].run}",
+        ["arm", first, "95% interval", "episodes", "games", *["failed"] * failures, *rest],
+        rows,
+        notes=notes,
+        spare_columns=len(others) * has_spares,
+        metrics=explained(shown, family),
+    )
 
 
 def _talk(arms: Sequence[MeasuredArm]) -> TextTable:
@@ -150,8 +168,9 @@ def _talk(arms: Sequence[MeasuredArm]) -> TextTable:
         [label, *(_mean(arm, name) for name in shown), _score_per_words(arm)]
         for label, arm in zip(arm_labels(arms), arms, strict=True)
     ]
-    last = "score_per_1000_words" if any(map(_has_own_efficiency, arms)) else EFFICIENCY
-    return TextTable(f"{arms[0].dataset}: talk in an episode", ["arm", *shown, last], rows)
+    columns = ["arm", *map(heading, shown), SHARED[EFFICIENCY][0]]
+    metrics = explained([*shown, *[EFFICIENCY] * (not any(map(_has_own_efficiency, arms)))])
+    return TextTable(f"{arms[0].dataset}: talk in an episode", columns, rows, metrics=metrics)
 
 
 def loss_parts(arms: Iterable[MeasuredArm]) -> list[str]:
@@ -178,7 +197,9 @@ def _findings(arms: Sequence[MeasuredArm]) -> list[TextTable]:
         for label, arm in zip(arm_labels(arms), arms, strict=True)
     ]
     title = f"{arms[0].dataset}: losses and diagnoses"
-    return [TextTable(title, ["arm", *shown], rows)] if shown else []
+    metrics = explained(shown, arms[0].rules)
+    columns = ["arm", *(short for short, _ in metrics.values())]
+    return [TextTable(title, columns, rows, metrics=metrics)] if shown else []
 
 
 def _mean(arm: MeasuredArm, metric: str) -> str:

@@ -24,7 +24,7 @@ SHARED: Headings = {
     "moderator_words": ("moderator's words", "Words that the moderator sent in an episode."),
     "whispers": ("whispers", "Private messages in an episode."),
     "unread_talk": ("unread talk", "Episodes in which a seat said words, which no code reads."),
-    "efficiency": ("score per 1,000 words", "The mean score for each 1,000 words of talk."),
+    "efficiency": ("score per 1000 words", "The mean score for each 1,000 words of talk."),
 }
 
 
@@ -36,6 +36,10 @@ def heading(metric: str, family: AnyFamily | None = None) -> str:
 def meaning(metric: str, family: AnyFamily | None = None) -> str:
     """One sentence, or nothing for a metric that nobody has explained."""
     return _words(metric, family)[1]
+
+
+def explained(metrics: Iterable[str], family: AnyFamily | None = None) -> Headings:
+    return {metric: _words(metric, family) for metric in metrics}
 
 
 def key_for(name: str, keys: Iterable[str], family: AnyFamily | None = None) -> str | None:
@@ -76,8 +80,8 @@ def _dotted(metric: str, family: AnyFamily | None) -> tuple[str, str]:
     if source == CLAIMS:
         short, sentence = _words(".".join(rest), family)
         return f"{short} (as read)", sentence
-    rest = rest[1:] if rest[1:] and rest[0] == source else rest
-    return f"{_spaced(source)}: {', '.join(map(_spaced, rest))}", ""
+    rest = (rest[1:] or ["any"]) if rest[0] == source else rest
+    return f"{_spaced(source)}: {': '.join(map(_spaced, rest))}", ""
 
 
 def _spaced(key: str) -> str:

@@ -7,6 +7,7 @@ from delibtui.engine.claims import CLAIMS
 from delibtui.engine.logs import Annotation
 from delibtui.labels.label_sets import found_labels, marking
 from delibtui.labels.rubric import Rubric
+from delibtui.output.headings import explained, heading
 from delibtui.output.numbers import mean_and_error
 from delibtui.output.tables import TextTable
 from delibtui.stats.arms import MeasuredArm
@@ -16,7 +17,7 @@ def label_tables(
     title: str,
     arms: Sequence[MeasuredArm],
     names: Sequence[str],
-    heading: str = "arm",
+    corner: str = "arm",
     only: str = "",
 ) -> Iterator[TextTable]:
     """One for each rubric. Where its metrics outnumber the arms, they go down the side."""
@@ -26,7 +27,8 @@ def label_tables(
         metrics = [n for n in chosen.metric_names() if any(n in arm.metrics for arm in arms)]
         if not metrics:
             continue
-        table = [[heading, "episodes", *metrics]]
+        shown = explained(metrics, arms[0].rules)
+        table = [[corner, "episodes", *(short for short, _ in shown.values())]]
         for name, arm in zip(names, arms, strict=True):
             labelled = max((arm.metrics[n].n for n in metrics if n in arm.metrics), default=0)
             table.append(
@@ -36,7 +38,7 @@ def label_tables(
         note = f"Shares of {chosen.rubric.unit}s, or a scale's mean."
         if chosen.rubric.reads_claims:
             note = "The talk's claims, set against the truth. A diagnosis is a share of episodes."
-        yield TextTable(f"{title}: {rubric} labels", columns, rows, notes=[note])
+        yield TextTable(f"{title}: {rubric} labels", columns, rows, notes=[note], metrics=shown)
 
 
 def totals_table(
@@ -53,7 +55,7 @@ def totals_table(
             found.update(name for name, _ in found_labels(label))
     yes_or_no = (f"{rubric.name}.{n}" for n, q in rubric.questions.items() if q.type == "boolean")
     rows = [
-        [name, str(found[name]), f"{found[name] / max(labelled, 1):.3f}"]
+        [heading(name), str(found[name]), f"{found[name] / max(labelled, 1):.3f}"]
         for name in sorted({*found, *yes_or_no})
     ]
     title = f"{rubric.name}: {labelled} {rubric.unit}s, {marking(rater)}"

@@ -21,7 +21,7 @@ from delibtui.store.ledger import added, other_bills
 def runs_table(store: Store) -> TextTable:
     """Tokens are all that a run has used, with its labels and the plays that were set aside."""
     rows, unconfirmed, dropouts = [], [], []
-    for run in list_runs(store):
+    for run in reversed(list_runs(store)):
         episodes = episodes_of_run(store, run.name)
         statuses = [episode.status for episode in episodes]
         others = (bill for *_, bill in other_bills(store, [run.name]))
@@ -37,7 +37,7 @@ def runs_table(store: Store) -> TextTable:
                 compact(None if bill.calls and not bill.tokens else bill.tokens),
             ]
         )
-    columns = ["run", "datasets", "started", "done", "errors", "unfinished", "tokens"]
+    columns = ["run", "datasets", "started", "done", "failed", "unfinished", "tokens"]
     if any(dropouts):
         columns.insert(-1, "dropouts")
         for row, count in zip(rows, dropouts, strict=True):

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from delibtui.episodes.arms import arm_labels
+from delibtui.output.headings import explained, heading
 from delibtui.output.numbers import interval, mean_and_error
-from delibtui.output.tables import TextTable
+from delibtui.output.tables import Aside, TextTable
 from delibtui.stats.arms import MeasuredArm
 from delibtui.stats.attendance import SURVEY
 
@@ -12,13 +13,13 @@ COUNTS = {
     "participants": "participants",
     "groups": "groups",
     "dropouts": "dropouts",
-    "games left": "dropout_episodes",
+    "games abandoned": "dropout_episodes",
     "games failed": "fault_episodes",
-    "pasted": "pasted",
+    "pasted text": "pasted",
 }
-COUNTS_NOTE = (
-    "Games that a participant left, or that failed for a fault, are in no mean. pasted counts the "
-    "participants whose browser reported a paste; they are in every mean."
+COUNTS_NOTE = Aside(
+    "Games that a participant left, or that failed for a fault, are in no mean. Pasted text counts "
+    "the participants whose web browser reported a paste; they are in every mean."
 )
 
 
@@ -40,7 +41,7 @@ def answer_tables(arms: Sequence[MeasuredArm]) -> Iterator[TextTable]:
     """A row for each metric and arm, since a survey may be long."""
     rows = [
         [
-            name,
+            heading(name),
             label,
             mean_and_error(arm.metrics.get(name)),
             interval(arm.metrics.get(name)),
@@ -54,7 +55,10 @@ def answer_tables(arms: Sequence[MeasuredArm]) -> Iterator[TextTable]:
         columns = ["metric", "arm", "mean", "95% interval", "unanswered"]
         title = f"{arms[0].dataset}: participants' payoffs and answers"
         note = "unanswered counts those who finished a game and gave no answer."
-        yield TextTable(title, columns, rows, 2, [note] * any(row[-1] != "-" for row in rows))
+        notes = [note] * any(row[-1] != "-" for row in rows)
+        yield TextTable(
+            title, columns, rows, 2, notes, metrics=explained(participant_metrics(arms))
+        )
 
 
 def unanswered_notes(

@@ -5,30 +5,23 @@ from itertools import combinations
 
 from delibtui.episodes.arms import condition_labels
 from delibtui.output.arm_tables import by_reply_mode
+from delibtui.output.doubts import arm_warnings
+from delibtui.output.headings import explained
 from delibtui.output.label_tables import label_tables
 from delibtui.output.notes import listed, provenance_notes, too_few, unread_notes
 from delibtui.output.numbers import figure, interval, marked_mean, mean_and_error
 from delibtui.output.participant_tables import unanswered_notes
 from delibtui.output.references import reference_notes
-from delibtui.output.tables import TextTable
+from delibtui.output.tables import Aside, TextTable, Verdict
 from delibtui.stats.by_player import AGREEMENT, PAYOFF, Standing
 
-USUAL_COLUMNS = {
-    "partner_payoff": "others",
-    "score": "joint",
-    AGREEMENT: "agreed",
-    "invalid_replies": "invalid",
-}
+USUAL_METRICS = (PAYOFF, "score", AGREEMENT, "partner_payoff", "invalid_replies")
 UNEVEN = (
     "These players did not all meet the same games, seats and partners, so their means cannot be "
     "set side by side. Their order and tests rest on what each two shared."
 )
 ALONE = "Each played only itself. delib run --cross-play sets them against each other."
-RANKS = "The ranges of rank hold all together, with 95% confidence."
-LEGEND = (
-    "payoff is the player's own, others its partners', and joint the table's score. invalid is its "
-    "unusable replies in an episode."
-)
+RANKS = Aside("The ranges of rank hold all together, with 95% confidence.")
 
 
 def standings_labels(tables: Sequence[Sequence[Standing]]) -> list[str]:
@@ -40,36 +33,49 @@ def standings_tables(
     tables: Sequence[Sequence[Standing]], metrics: Sequence[str] = ()
 ) -> Iterator[TextTable]:
     for label, table in zip(standings_labels(tables), tables, strict=True):
-        lead, *others = metrics or (PAYOFF, *USUAL_COLUMNS)
-        others = [name for name in others if any(name in row.metrics for row in table)]
-        names = [f"{r.player} ({r.people} pooled)" if r.people else r.player for r in table]
-        is_ranked = lead == PAYOFF and any(row.ranks for row in table)
-        rows = [
-            [
-                name,
-                str(row.n),
-                str(row.games),
-                marked_mean(row.metrics.get(lead)),
-                interval(row.metrics.get(lead)),
-                *((mean_and_error if metrics else marked_mean)(row.metrics.get(n)) for n in others),
-                *[rank_range(row) if any(row is own for own in table) else "-"] * is_ranked,
-            ]
-            for name, row in by_reply_mode(names, table)
-        ]
-        headings = others if metrics else [USUAL_COLUMNS[name] for name in others]
-        warnings = dict.fromkeys(f"Warning: {w}" for row in table for w in row.warnings)
-        notes = [*warnings, *provenance_notes(names, table), *_verdicts(table)]
-        notes += unanswered_notes(names, table, metrics)
-        sat_in = [arm for row in table for arm in row.sat_in]
-        notes += unread_notes(sat_in, metrics) + reference_notes(sat_in, metrics or [PAYOFF])
-        met = any(len(set(e.contestants.values())) > 1 for row in table for e in row.done)
-        notes += [UNEVEN if met else ALONE] * (not _even(table))
-        notes += [RANKS] * (is_ranked and table is tables[-1])
-        notes += [LEGEND] * (not metrics and table is tables[-1])
-        columns = ["player", "n", "games", lead, "95% interval", *headings, *["rank"] * is_ranked]
-        yield TextTable(f"{label}: by player", columns, rows, notes=notes)
+        yield standings_table(label, table, metrics)
         if not metrics:
             yield from label_tables(label, table, [row.player for row in table], "player")
+
+
+def standings_table(label: str, table: Sequence[Standing], metrics: Sequence[str]) -> TextTable:
+    lead, *others = dict.fromkeys(metrics or USUAL_METRICS)
+    others = [name for name in others if any(name in row.metrics for row in table)]
+    names = [f"{r.player} ({r.people} pooled)" if r.people else r.player for r in table]
+    ranks = {id(row): rank_range(row) for row in table}
+    is_ranked = lead == PAYOFF and any(row.ranks for row in table)
+    rows = [
+        [
+            name,
+            marked_mean(row.metrics.get(lead)),
+            interval(row.metrics.get(lead)),
+            *[ranks.get(id(row), "-")] * is_ranked,
+            str(row.n),
+            str(row.games),
+            *((mean_and_error if metrics else marked_mean)(row.metrics.get(n)) for n in others),
+        ]
+        for name, row in by_reply_mode(names, table)
+    ]
+    sat_in = list({id(arm): arm for row in table for arm in row.sat_in}.values())
+    notes = [
+        *arm_warnings(sat_in),
+        *provenance_notes(names, table),
+        *map(Verdict, _verdicts(table)),
+    ]
+    notes += unanswered_notes(names, table, metrics)
+    notes += unread_notes(sat_in, metrics) + reference_notes(sat_in, metrics or [PAYOFF])
+    met = any(len(set(e.contestants.values())) > 1 for row in table for e in row.done)
+    notes += [UNEVEN if met else ALONE] * (not _even(table)) + [RANKS] * is_ranked
+    shown = explained([lead, *others], table[0].rules)
+    first, *rest = (short for short, _ in shown.values())
+    return TextTable(
+        f"{label}: by player",
+        ["player", first, "95% interval", *["rank"] * is_ranked, "episodes", "games", *rest],
+        rows,
+        notes=notes,
+        spare_columns=0 if metrics else len(others),
+        metrics=shown,
+    )
 
 
 def rank_range(row: Standing) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from delibtui.engine.events import INVALID, REFUSED, TRUNCATED
 from delibtui.episodes.arms import arm_labels
-from delibtui.output.numbers import compact, dollars
+from delibtui.output.numbers import compact, dollars, unconfirmed
 from delibtui.output.tables import TextTable
 from delibtui.stats.arms import MeasuredArm
 from delibtui.store.database import Store
@@ -12,7 +12,7 @@ from delibtui.store.events import count_by_seat
 from delibtui.store.ledger import LABELS, SET_ASIDE, Bill
 
 BAD_REPLIES = {
-    "invalid": ("invalid_replies", INVALID),
+    "unusable": ("invalid_replies", INVALID),
     "cut off": ("truncated_replies", TRUNCATED),
     "refused": ("refused_replies", REFUSED),
 }
@@ -75,6 +75,19 @@ def spending_table(
     if editions := [bill.price_table for bill in shown if bill.price_table]:
         notes.append(estimate_note(editions))
     return TextTable(title, list(columns), list(zip(*columns.values(), strict=True)), notes=notes)
+
+
+def cost_line(bill: Bill) -> str:
+    """Empty if nothing was spent."""
+    if bill.is_empty:
+        return ""
+    tokens = compact(None if bill.calls and not bill.tokens else bill.tokens)
+    calls = f"{bill.calls:,} call{'s' * (bill.calls != 1)}"
+    line = f"Cost: {dollars(bill.cost_usd)}, for {calls} and {tokens} tokens"
+    if bill.unconfirmed_calls:
+        line += f", and {unconfirmed(bill.unconfirmed_tokens, bill.unconfirmed_cost_usd)}"
+    is_estimate = bill.price_table and bill.cost_usd is not None
+    return f"{line}." + " Costs are estimates, from list prices." * bool(is_estimate)
 
 
 def estimate_note(editions: Iterable[str]) -> str:

@@ -16,6 +16,20 @@ FOOTNOTES = {
     INCOMPLETE: "Lacks failed or unfinished episodes, so it cannot be set against other means.",
     MIXED: "Mixes episodes played under different reply modes.",
 }
+MOST_ALIKE = 2
+
+
+class Aside(str):
+    """A note on method or detail, or a column's heading, that a brief answer leaves out."""
+
+
+class Verdict(str):
+    """A note on what its own table's tests found."""
+
+
+def gathered(notes: Sequence[str], in_all: str) -> list[str]:
+    """Many notes of a kind become asides to one that sums them up."""
+    return [in_all, *map(Aside, notes)] if len(notes) > MOST_ALIKE else list(notes)
 
 
 @dataclass(frozen=True)
@@ -27,6 +41,8 @@ class TextTable:
     notes: Sequence[str] = field(default=())
     spare_columns: int = 0  # the last ones, which a narrow terminal may leave out
     legend: Sequence[str] = ()  # explains its own marks, and must be seen with the table
+    # By key, the heading and the meaning of each metric that it shows.
+    metrics: Mapping[str, tuple[str, str]] = field(default_factory=dict)
 
     @property
     def footnotes(self) -> list[str]:

@@ -64,3 +64,19 @@ def count_by_seat(
         GROUP BY 1, 2, 3"""
     rows = store.rows(query, (to_json(list(episode_ids)), to_json(list(kinds))))
     return {(episode, seat, kind): count for episode, seat, kind, count in rows}
+
+
+def steps_of_kinds(
+    store: Store, episode_ids: Sequence[str], kinds: Sequence[str]
+) -> dict[str, list[tuple[int, str, str]]]:
+    """By episode, the turn, seat and kind of each such event, in order."""
+    query = """SELECT episode, turn, seat, kind FROM events
+        WHERE episode IN (SELECT value FROM json_each(?))
+            AND kind IN (SELECT value FROM json_each(?))
+        ORDER BY episode, seq"""
+    found: dict[str, list[tuple[int, str, str]]] = {}
+    for episode, turn, seat, kind in store.rows(
+        query, (to_json(list(episode_ids)), to_json(list(kinds)))
+    ):
+        found.setdefault(episode, []).append((turn, seat, kind))
+    return found

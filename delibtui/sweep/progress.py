@@ -2,13 +2,12 @@
 
 import threading
 import time
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from delibtui.engine.events import FORFEIT, MOVE, Event
-from delibtui.engine.player_names import is_bot
-from delibtui.episodes.arms import condition_label, forfeit_warning, players_label
+from delibtui.engine.events import Event
+from delibtui.episodes.arms import MOST_FORFEITED, condition_label, players_label
+from delibtui.episodes.forfeits import Turns, count_turns
 from delibtui.episodes.functions import FunctionThreads
 from delibtui.episodes.job import Job
 from delibtui.models.exchange import Completion, Wait
@@ -41,8 +40,8 @@ class Progress:
     unconfirmed_cost_usd: float | None = 0
     truncated: int = 0
     functions: FunctionThreads = field(default_factory=FunctionThreads)
-    warnings: dict[str, str] = field(default_factory=dict)  # by arm
-    _turns: dict[str, Counter[str]] = field(default_factory=dict)
+    _turns: dict[str, Turns] = field(default_factory=dict)  # by player
+    _warned_of: set[str] = field(default_factory=set)
     waits: dict[str, tuple[Wait, float]] = field(default_factory=dict)  # by player, with its end
     on_wait: Callable[[Wait], None] = lambda wait: None
     started_s: float = field(default_factory=time.monotonic)
@@ -66,16 +65,22 @@ class Progress:
                 self.unconfirmed_cost_usd = _plus(self.unconfirmed_cost_usd, more_usd)
 
     def count_turns(self, job: Job, events: Sequence[Event]) -> str | None:
-        """Returns a warning when a finished episode takes its arm over the limit of forfeits."""
-        seats = [seat for seat, player in job.episode.players.items() if not is_bot(player)]
+        """Returns a warning the first time that a player is over the limit of forfeits."""
         with self._lock:
-            turns = self._turns.setdefault(job.arm, Counter())
-            turns.update(e.kind for e in events if e.kind in (MOVE, FORFEIT) and e.seat in seats)
-            told = self.warnings.pop(job.arm, None)
-            if not (warning := forfeit_warning(turns[FORFEIT], turns.total())):
-                return None
-            self.warnings[job.arm] = f"{arm_name(job)}: {warning}"
-            return None if told else self.warnings[job.arm]
+            count_turns(job.episode, ((e.turn, e.seat, e.kind) for e in events), self._turns)
+            over = {
+                player: turns
+                for player, turns in self._turns.items()
+                if turns.share_forfeited > MOST_FORFEITED and player not in self._warned_of
+            }
+            self._warned_of.update(over)
+            return "\n".join(f"So far, {t.line(player)}" for player, t in over.items()) or None
+
+    @property
+    def warnings(self) -> list[str]:
+        """A line for each player that has forfeited."""
+        with self._lock:
+            return [turns.line(player) for player, turns in self._turns.items() if turns.causes]
 
     def count_wait(self, wait: Wait) -> None:
         self.waits[wait.player] = (wait, time.monotonic() + wait.seconds)

@@ -104,7 +104,7 @@ def test_the_length_limit_covers_all_of_a_messages_parts():
 
 def test_efficiency_is_score_for_each_thousand_words(delib):
     delib("run menu -m bot:honest -m bot:silent -e 3")
-    assert "comm_words" in delib("stats").out
+    assert "words sent" in delib("stats --all").out
     honest, silent = delib("stats --format json").json
     assert honest["efficiency"] == pytest.approx(1000 / honest["metrics"]["comm_words"]["mean"])
     assert silent["efficiency"] is None

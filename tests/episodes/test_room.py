@@ -118,7 +118,7 @@ def test_a_cut_reply_is_a_call_in_the_token_table_though_no_episode_finished(del
     server.respond = in_turn(completion("", "length", usage), failure(400, "Busy."))
     delib(f"{MENU} -e 1 --name r")
     assert delib("stats r --format json").json[0]["calls"] == 1
-    assert "replies and tokens" in delib("stats r").out
+    assert "replies and tokens" in delib("stats r --all").out
     Path("config.toml").write_text('[models.m]\nmodel = "another"')  # nothing was played
     server.respond = answer
     assert delib(f"{MENU} -e 1 --name r").status == 0

@@ -106,8 +106,9 @@ def test_forfeits_of_over_a_tenth_are_warned_of_everywhere(delib, server, bad_ro
     result = delib(f"run menu -m m -e 1 {options} --name r")
     delib("report r")
     top = Path("report.html").read_text().partition("<table>")[0]
-    texts = [result.err, delib("stats").out, " ".join(only_arm(delib)["warnings"]), top]
-    assert ["20% of its turns" in text for text in texts] == [warned] * 4
+    texts = [result.err, " ".join(only_arm(delib)["warnings"]), top]
+    assert ["20% of its turns" in text for text in texts] == [warned] * 3
+    assert f"m forfeited {bad_rounds}0% of its turns" in delib("stats").out
 
 
 @pytest.mark.parametrize("name", family_names())

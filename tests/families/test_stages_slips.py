@@ -151,7 +151,7 @@ def test_a_files_own_names_keep_their_figures_and_displace_none(delib):
     game = saved(measuring('efficiency = "0.25"'), ("prize = 10", "prize = 10\nn = 7\ncalls = 9"))
     assert "0.250" in delib("run -m bot:same --name r", game).out
     assert "0.250" in delib("stats r --metric efficiency").out
-    assert "score_per_1000_words" in delib("stats r").out
+    assert "score per 1000 words" in delib("stats r --all").out
     (arm,) = csv.DictReader(delib("stats r --format csv").out.splitlines())
     assert (arm["n"], arm["set_n"], arm["efficiency_mean"]) == ("1", "7", "0.25")
     assert "efficiency" not in arm
@@ -169,7 +169,7 @@ def test_a_seat_metrics_range_is_not_given_to_a_metric_with_a_like_name():
 def test_bad_replies_count_though_their_episode_has_no_score(delib, server):
     server.respond = lambda request: "I would rather not."
     delib("run -m bot:same --seat ann=m --name r --keep-going", saved())
-    assert "bo=bot:same 3 3 0 0" in words_of(delib("stats r").out)
+    assert "bo=bot:same 3 3 0 0" in words_of(delib("stats r --all").out)
 
 
 def test_plain_play_says_why_there_is_no_score(delib, server):

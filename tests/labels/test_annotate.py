@@ -63,7 +63,12 @@ def test_each_question_is_a_metric_that_says_who_judged(delib, server, people):
     assert (found["tone.greets_party_0"], found["tone.greets_party_1"]) == (1, 0.5)
     assert found["tactics.tactics.self-need"] == pytest.approx(1 / 3)
     assert metrics(delib, "--by player")["tone.greets"] == 0.75
-    for flags in ("", "--metric tone.greets", "--by player", "--metric tone --format latex"):
+    for flags in (
+        "--all",
+        "--metric tone.greets",
+        "--by player --all",
+        "--metric tone --format latex",
+    ):
         assert "is model-labelled by judge" in delib(f"stats people {flags}").out, flags
     (row, _) = csv.DictReader(io.StringIO(delib("export people --format csv").out))
     assert row["tone.labelled_by"] == "model-labelled by judge"
@@ -84,7 +89,7 @@ def test_another_judge_or_wording_is_another_set(delib, server, people):
     delib("annotate people --rubric tone.toml -m other")
     assert (metrics(delib)["tone.greets"], len(server.requests)) == (0, 12)
     assert metrics(delib, "--judge judge")["tone.greets"] > 0
-    assert "--judge chooses another's labels: judge" in delib("stats people").out
+    assert "--judge chooses another's labels: judge" in delib("stats people --all").out
     Path("tone.toml").write_bytes(b"\xef\xbb\xbf" + TONE.replace("\n", " \r\n").encode())
     delib(f"{ANNOTATE} --set max_tokens=99")
     assert len(server.requests) == 12
@@ -205,7 +210,7 @@ def test_choices_labels_and_scales_come_from_one_call(delib, server):
     assert len(server.requests) == 3
     assert (found["tone.mood.cold"], found["tone.mood.warm"], found["tone.force"]) == (1, 0, 2)
     assert (found["tone.acts"], found["tone.acts.none"]) == pytest.approx((1 / 3, 2 / 3))
-    assert "tone.mood.warm" in delib("stats people --metric tone.mood").out
+    assert "tone: mood: warm" in delib("stats people --metric tone.mood").out
 
 
 def test_a_fork_pays_only_for_its_new_turns(delib, server, people):

@@ -184,7 +184,12 @@ def test_findings_and_figures_are_marked_wherever_they_appear(delib, server):
     shown = delib("show", episode["episode"]).out.partition("Turn 4")[2]
     assert re.search(r"! claims.false_claim: ann .*\(model-labelled by reader\)", shown)
     assert "reader" not in delib("show --as bo", episode["episode"]).out
-    for flags in ("", "--metric claims", "--by player", "--metric claims.withheld --format latex"):
+    for flags in (
+        "--all",
+        "--metric claims",
+        "--by player --all",
+        "--metric claims.withheld --format latex",
+    ):
         assert "is model-labelled by reader" in delib(f"stats game {flags}").out, flags
     delib("report game -o report.html")
     page = Path("report.html").read_text(encoding="utf-8")
@@ -196,7 +201,7 @@ def test_findings_and_figures_are_marked_wherever_they_appear(delib, server):
 def test_tables_say_once_how_to_get_what_is_absent(delib, server):
     play(server, ("I have 5", ""))
     delib("report game -o report.html")
-    for text in (delib("stats game").out, Path("report.html").read_text(encoding="utf-8")):
+    for text in (delib("stats game --all").out, Path("report.html").read_text(encoding="utf-8")):
         assert " ".join(text.split()).count(COMMAND) == 1
     for name in ("false_claim", "claims.false_claim"):
         refusal = " ".join(delib(f"stats game --metric {name}").err.split())
@@ -321,7 +326,7 @@ def test_words_that_a_fork_puts_in_a_bots_mouth_are_read(delib, server):
     delibtui.run(Purses(), "bot:honest", games=games, name="bots")
     (parent,) = delib("export bots").lines
     assert delib(f"fork {parent['episode']} --turn 2 --name game --say", "I have 50").status == 0
-    assert COMMAND in " ".join(delib("stats game").out.split())
+    assert COMMAND in " ".join(delib("stats game --all").out.split())
     assert delib(ANNOTATE).status == 0
     assert len(server.requests) == 1
     assert means(delib)[0]["claims.corrected_claim"] == 1

@@ -104,14 +104,14 @@ def test_tables_fit_the_terminal(delib, monkeypatch, width, options):
     monkeypatch.setitem(os.environ, "COLUMNS", str(width))
     out = delib(f"stats r {options}").out
     assert max(map(len, out.splitlines())) <= width and "…" not in out
-    assert out.startswith("bargaining: score against" if "against" in options else "bargaining: by")
+    assert out.startswith("bargaining: deal quality" if "against" in options else "bargaining: by")
 
 
 def test_metric_chooses_exactly(delib):
     delib("run menu -m bot:honest -e 2 --name r")
     _, header, *_ = lines = delib("stats r --metric comm_words --metric valid").out.splitlines()
-    assert header.split() == ["arm", "comm_words", "95%", "interval", "n", "games", "valid"]
-    assert len(lines) == 5
+    assert " ".join(header.split()) == "arm words sent 95% interval episodes games valid plan"
+    assert len(lines) == 6
 
 
 def test_latex_and_the_report_have_one_full_table_of_players_by_conditions(delib):

@@ -99,8 +99,8 @@ def test_every_output_has_p_and_p_holm_and_the_data_keep_the_other_tests(delib):
     row = list(csv.DictReader(io.StringIO(delib(command, "csv").out)))[1]
     assert (row["against_score_p"], row["against_score_p_holm"]) == ("0.015625", "0.03125")
     table = delib(command, "md").out
-    assert "| p | p_holm | detectable |" in table
-    assert "| 0.016 | 0.031 |" in table
+    assert "| corrected p | pairs | raw p | smallest gap findable |" in table
+    assert "| 0.031 | 7 | 0.016 |" in table
     assert "no difference at all" not in table
     delib("report r -o r.html --against bot:honest")
     for shown in (table, Path("r.html").read_text(encoding="utf-8")):
@@ -111,5 +111,5 @@ def test_every_output_has_p_and_p_holm_and_the_data_keep_the_other_tests(delib):
 def test_a_table_says_when_there_are_too_few_pairs_to_find_anything(delib):
     delib("run menu -m bot:honest -m bot:silent -e 4")
     table = delib("stats --against bot:honest --format md").out
-    assert "| 0.125 | 0.125 | - |" in table
+    assert "| 0.125 | 4 | 0.125 | - |" in table
     assert "4 shared games could show no difference at all; 6 are the least." in table

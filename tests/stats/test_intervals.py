@@ -181,7 +181,7 @@ def test_the_number_of_games_stands_beside_n(delib):
     (row,) = csv.DictReader(io.StringIO(delib("stats --format csv").out))
     assert (arm["n"], arm["games"], row["games"]) == (6, 2, "2")
     table = delib("stats --format md").out
-    assert "| 95% interval | n | games |" in table
+    assert "| 95% interval | episodes | games |" in table
     assert "] | 6 | 2 |" in table
 
 

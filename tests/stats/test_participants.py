@@ -268,14 +268,15 @@ def test_survey_answers_are_bounded_metrics_that_count_the_silent(delib, surveye
     assert 1 < hard["low"] < soft["high"] < 7
     assert found[HARD]["unanswered"] == {"fair": 1, "who": 1}
     assert found[HARD]["against"]["metrics"]["survey.fair"]["p_holm"] < 0.01
-    unasked = words(delib("stats study"))
-    assert "survey.fair" in unasked
-    assert "participant_payoff" in unasked
-    assert f"survey.fair against {SOFT}" in words(delib(f"stats study --against {SOFT}"))
+    assert "--metric survey" in delib("stats study").err
+    everything = words(delib("stats study --all"))
+    assert "survey: fair" in everything
+    assert "people's payoff" in everything
+    assert f"survey: fair against {SOFT}" in words(delib(f"stats study --against {SOFT} --all"))
     assert "1 of 6 participants did not answer survey.fair" in words(
         delib("stats study --metric survey.fair")
     )
-    assert "survey.who.program" in words(delib("stats study --metric survey.who"))
+    assert "survey: who: program" in words(delib("stats study --metric survey.who"))
     assert "differ from the baseline's: survey.fair for" in report(delib, f"study --against {SOFT}")
 
 

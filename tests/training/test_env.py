@@ -27,7 +27,7 @@ def requests_in(pairs):
     return sorted(json.dumps(pair) for pair in pairs)
 
 
-@pytest.mark.filterwarnings("ignore:.*were forfeited")
+@pytest.mark.filterwarnings("ignore:.*forfeited")
 @pytest.mark.parametrize(
     ("name", "settings"),
     [

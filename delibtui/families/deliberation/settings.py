@@ -10,7 +10,7 @@ CENTRAL_SEAT = "central"
 
 
 class DeliberationSettings(Settings):
-    scaffold: str = Field("paper", description="paper (observe, plan, decide, talk) or direct")
+    scaffold: str = Field("paper", description="paper (four calls a turn) or direct (one)")
     temperature: float | None = Field(0.3, ge=0, description="sampling temperature")
     mode: Literal["deliberate", "central", "full-obs"] = Field(
         "deliberate", description="partial views, one planner who sees all, or talk with all shown"

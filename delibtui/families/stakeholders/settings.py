@@ -54,19 +54,21 @@ class StakeholderSettings(Settings):
         description="cooperative, greedy, untargeted_adv or targeted_adv; incentive.SEAT for one",
     )
     target: str | None = Field(None, description="the seat that a targeted_adv works against")
-    ablation: int = Field(5, ge=1, le=6, description="the row of reasoning steps, 1 to 6")
-    previous_deals: bool | None = Field(None, description="overrides the row: score recent deals")
-    infer_preferences: bool | None = Field(
-        None, description="overrides the row: work out what the others want"
+    ablation: int = Field(5, ge=1, le=6, description="which set of reasoning steps, 1 to 6")
+    previous_deals: bool | None = Field(
+        None, description="add or drop the step: score recent deals"
     )
-    candidates: bool | None = Field(None, description="overrides the row: draft three deals")
-    planning: bool | None = Field(None, description="overrides the row: keep a private plan")
+    infer_preferences: bool | None = Field(
+        None, description="add or drop the step: work out what the others want"
+    )
+    candidates: bool | None = Field(None, description="add or drop the step: draft three deals")
+    planning: bool | None = Field(None, description="add or drop the step: keep a private plan")
     window: int = Field(6, ge=0, description="how many of the latest public answers a seat sees")
     turns: int | None = Field(
         None,
         ge=1,
         le=MAX_TURNS,
-        description="in all, with the opening and the final; 4 for each party and those 2 if unset",
+        description="turns in all; by default 4 for each party, the opening and the final",
     )
     single_agent: bool = Field(False, description="the baseline in which p1 takes every turn")
     tom: str | None = Field(None, description="the seat given the theory-of-mind probe, or all")
