@@ -7,10 +7,15 @@ from delibtui.output.tables import Aside, TextTable, Verdict
 
 
 def said_once(tables: Iterable[TextTable]) -> Iterator[TextTable]:
-    """A verdict speaks of its own table alone, so the same words may come again."""
+    """A verdict, or a note on one row, speaks of its own table alone, so it may come again."""
     said: set[str] = set()
     for table in tables:
-        notes = [n for n in dict.fromkeys(table.notes) if n not in said or isinstance(n, Verdict)]
+        of_a_row = tuple(f"{row[0]}: " for row in table.rows)
+        notes = [
+            note
+            for note in dict.fromkeys(table.notes)
+            if note not in said or isinstance(note, Verdict) or note.startswith(of_a_row)
+        ]
         said.update(notes)
         yield replace(table, notes=notes)
 

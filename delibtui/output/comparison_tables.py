@@ -7,7 +7,7 @@ from delibtui.output.headings import explained, heading
 from delibtui.output.notes import plural, stopping_notes, too_few_games
 from delibtui.output.numbers import figure, interval, p_text, signed
 from delibtui.output.participant_tables import participant_metrics, unanswered_notes
-from delibtui.output.tables import Aside, TextTable, gathered
+from delibtui.output.tables import Aside, TextTable, Verdict, gathered
 from delibtui.stats.comparison import Comparison
 from delibtui.stats.differences import Difference, GroupDifference
 from delibtui.stats.grouping import grouped
@@ -50,7 +50,8 @@ def comparison_tables(
         for name in names:
             found = list(zip(labels, (c.metrics.get(name) for c in group), strict=False))
             rows = [[label, *_cells(d, has_units=bool(units))] for label, d in found]
-            notes = list(filter(None, [too_few_games(group, comparisons, name)]))
+            too_few = too_few_games(group, comparisons, name)
+            notes: list[str] = [Verdict(too_few)] if too_few else []
             notes += [
                 f"{label}: too few played the same games for a test. It takes two on each side, "
                 "and a second repeat of a model or bot if there is only one game."

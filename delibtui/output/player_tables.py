@@ -65,7 +65,7 @@ def standings_table(label: str, table: Sequence[Standing], metrics: Sequence[str
     notes += unanswered_notes(names, table, metrics)
     notes += unread_notes(sat_in, metrics) + reference_notes(sat_in, metrics or [PAYOFF])
     met = any(len(set(e.contestants.values())) > 1 for row in table for e in row.done)
-    notes += [UNEVEN if met else ALONE] * (not _even(table)) + [RANKS] * is_ranked
+    notes += [Verdict(UNEVEN) if met else ALONE] * (not _even(table)) + [RANKS] * is_ranked
     shown = explained([lead, *others], table[0].rules)
     first, *rest = (short for short, _ in shown.values())
     return TextTable(
