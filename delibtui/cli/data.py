@@ -308,6 +308,7 @@ def check(
     from delibtui.datasets.loose import open_dataset
     from delibtui.datasets.making import check_dataset, mean_figures
     from delibtui.engine.escaping import for_terminal
+    from delibtui.output.headings import heading
     from delibtui.output.numbers import figure
     from delibtui.output.tables import TextTable
 
@@ -331,7 +332,10 @@ def check(
         games = f"all {count} games" if count > 1 else f"game {next(iter(dataset.games))}"
         title = f"{dataset.name}: {games} verified"
         rows = [
-            [key, f"{value:,}" if isinstance(value, int) else figure(value)]
+            [
+                heading(key, dataset.family),
+                f"{value:,}" if isinstance(value, int) else figure(value),
+            ]
             for key, value in means.items()
         ]
         shown = rows if everything else rows[:MAX_FIGURES]

@@ -3,6 +3,7 @@
 Its own games stay out: a pilot that looked promising by luck would carry that luck into the test.
 """
 
+import math
 import shlex
 from argparse import ArgumentParser
 from collections.abc import Sequence
@@ -101,6 +102,10 @@ def _on_new_games(sweeps: list[Words], advice: Advice, found: NextRun) -> tuple[
     met = {episode.game for arm in advice.arms for episode in arm.episodes}
     given = {arm.dataset: _as_given(arm.dataset, sweeps) for arm in advice.arms}
     loaded = {name: _loaded(word) for name, word in given.items()}
+    for arm in advice.arms if (advice.cases or 0) > 1 else ():  # its other variants are not new
+        games = dataset.games if (dataset := loaded[arm.dataset]) else {}
+        sources = {arm.sources.get(episode.game_hash, episode.game_hash) for episode in arm.done}
+        met |= {n for n, game in games.items() if getattr(game, "variant_of", "") in sources}
     known = [set(dataset.games) for dataset in loaded.values() if dataset]
     free = sorted(set.intersection(*known) - met) if known else []
     rows = [[n for _, n in row] for _, row in groupby(enumerate(free), lambda p: p[1] - p[0])]
@@ -150,6 +155,13 @@ def _enlarged(dataset: Dataset, given: str, games: int, advice: Advice, found: N
     family, name, left = dataset.family, dataset.name, found.games_left or 0
     power = f", for {advice.power(left):.0%} power" if advice.power(left) else ""
     short = f"{name} is too small: it has {left:,} games left after the pilot's{power}."
+    if advice.cases:
+        each = advice.neediest.per_case
+        step = f"with --count {games}, if that many exist"
+        if advice.cases > 1:
+            step = f"with --count {each}, once its file has {math.ceil(games / each):,} cases"
+        found.notes.append(f"{short} Run delib data vary again {step}, and add --force.")
+        return given
     if family.data.generate is Data().generate or is_loose(family.name):
         path = dataset_paths().get(given) or user_path(given)
         if path == bundled_paths().get(name):

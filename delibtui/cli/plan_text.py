@@ -25,6 +25,7 @@ def plan_json(advice: Advice, bill: Expense, steps: NextRun) -> dict[str, Any]:
         "games": None if people else advice.size if advice.unit == GAME else 1,
         "repeats": None if people else advice.repeats,
         **({"groups": advice.size, "places": advice.places} if people else {}),
+        **({"cases": advice.cases} if advice.cases else {}),
         "power": advice.power(advice.size),
         "episodes": _episodes(advice),
         "calls": round(bill.calls),
@@ -80,6 +81,13 @@ def _episodes(advice: Advice) -> int:
 
 
 def _caveats(advice: Advice, bill: Expense) -> Iterator[str]:
+    if advice.cases == 1:
+        yield "The games are variants of one case, and will speak for that case alone."
+    elif advice.cases:
+        yield (
+            f"A case and its variants count once, so the games must be {advice.cases:,} new cases "
+            f"with {advice.neediest.per_case} variants each."
+        )
     if advice.neediest.is_flat:
         yield "Its gaps never varied, so the plan assumes that now and then one will."
     if advice.has_people and not all(arm.unit for arm in advice.arms):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from delibtui.episodes.arms import arm_labels
 from delibtui.output.headings import explained, heading
-from delibtui.output.notes import plural, stopping_notes, too_few_games
+from delibtui.output.notes import plural, stopping_notes, too_few_games, variant_notes
 from delibtui.output.numbers import figure, interval, p_text, signed
 from delibtui.output.participant_tables import participant_metrics, unanswered_notes
 from delibtui.output.tables import Aside, TextTable, Verdict, gathered
@@ -45,7 +45,7 @@ def comparison_tables(
         methods = [PAIRED] * is_paired + [GROUPED.format(unit=" or ".join(units))] * bool(units)
         own = [n for n in participant_metrics(arms) if any(n in c.metrics for c in group)]
         names = metrics or [lead, *own]
-        closing = [*_caveats(labels, group), *stopping_notes(arms)]
+        closing = [*_caveats(labels, group), *variant_notes(arms), *stopping_notes(arms)]
         closing += [Aside(method + ENDING) for method in methods]
         for name in names:
             found = list(zip(labels, (c.metrics.get(name) for c in group), strict=False))
