@@ -45,11 +45,12 @@ def _score_charts(arms: Arms) -> Iterator[Chart]:
     people, notes = peoples_level(arms.values())
     published, sources = _published(arms, "score")
     notes += sources + footnotes_for("".join(arms))
-    figure = figures.intervals("score, with its 95% interval", scores, people, published)
+    name = heading("score", next(iter(arms.values())).rules)
+    figure = figures.intervals(f"{name}, with its 95% interval", scores, people, published)
     yield Chart("Scores", figure, notes)
     unit, costs = costs_of(arms)
     points = {label: (costs[label], scores[label]) for label in arms}
-    figure = figures.points(f"{unit} an episode", "score", points, people, published)
+    figure = figures.points(f"{unit} an episode", name, points, people, published)
     yield Chart("Score against cost", figure, notes + cost_notes(unit, arms.values()), list(arms))
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from delibtui.episodes.arms import arm_labels, condition_label, players_label
 from delibtui.output.arm_tables import EFFICIENCY, headline_metrics, metric_cell
+from delibtui.output.headings import heading
 from delibtui.output.notes import provenance_notes, sampled, too_few_games, unread_notes
 from delibtui.output.numbers import signed
 from delibtui.output.participant_tables import attendance_notes, unanswered_notes
@@ -19,7 +20,7 @@ from delibtui.stats.estimates import LEVEL
 from delibtui.stats.grouping import grouped
 
 FIRST_ACROSS = ("mode", "tools")
-STAR = f"* Differs from its baseline on their shared games, at p_holm < {LEVEL}."
+STAR = f"* Differs from its baseline on their shared games, at corrected p < {LEVEL}."
 MOST_COLUMNS = 8
 LEAST_FILLED = 0.75
 
@@ -41,7 +42,7 @@ def main_table(
         players += f" ({arm.run})" * (repeated[place] > 1)
         for metric in metrics or headline_metrics(arm)[:1]:
             if metric in (*arm.metrics, EFFICIENCY) or not arm.done:
-                row = rows.setdefault((f"{task} ({metric})", players), {})
+                row = rows.setdefault((f"{task} ({heading(metric, arm.rules)})", players), {})
                 row[column] = metric_cell(arm, metric) + _star(comparisons.get(id(arm)), metric)
     columns = sorted({column for *_, column in places}, key=_column_order)
     body = [[*label, *(row.get(c, "-") for c in columns)] for label, row in sorted(rows.items())]

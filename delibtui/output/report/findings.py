@@ -138,7 +138,7 @@ def _against(
 
 def _gap(d: Difference) -> str:
     games = f"game{'s' * (d.pairs > 1)}" if isinstance(d, GroupDifference) else "pairs"
-    return f"({d.difference:+.3f} on {d.pairs} {games}, p_holm {p_text(d.p_holm)})"
+    return f"({d.difference:+.3f} on {d.pairs} {games}, corrected p {p_text(d.p_holm)})"
 
 
 def _participants_against(shown: Sequence[Comparison]) -> Iterator[str]:

@@ -48,7 +48,7 @@ MAX_TRANSCRIPT_BYTES = 12_000_000
 EVENT_MARKUP_BYTES = 130
 MAX_CURVE_EPISODES = 1000
 MAX_LINKS = 12
-PHONE_CELLS, LEAST_LABEL_CELLS = 40, 12  # of text, across a screen of 360 px
+PHONE_CELLS, LEAST_LABEL_CELLS = 40, 14  # of text, across a screen of 360 px
 
 
 @dataclass
