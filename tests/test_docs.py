@@ -103,3 +103,30 @@ def test_the_index_lists_every_page():
 def test_the_generated_pages_are_up_to_date():
     for name, write in runpy.run_path(str(DOCS / "make_reference.py"))["PAGES"].items():
         assert page(name) == write(), f"{name} is stale. Run: make docs"
+
+
+def anchors(path):
+    """As GitHub makes them from headings."""
+    found = []
+    for heading in re.findall(r"^#+ (.+)", prose(path), re.M):
+        anchor = re.sub(r"[^\w\- ]", "", heading.strip().lower()).replace(" ", "-")
+        found.append(anchor)
+        if repeats := found.count(anchor) - 1:
+            found.append(f"{anchor}-{repeats}")
+    return found
+
+
+def test_every_relative_link_and_anchor_resolves():
+    broken = []
+    for path in [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(DOCS.rglob("*.md"))]:
+        for link in links(path):
+            file, _, anchor = link.partition("#")
+            target = path.parent / file if file else path
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{path.relative_to(ROOT)}: {link}")
+    assert not broken, "\n".join(broken)
+
+
+def test_the_manual_is_under_35000_words():
+    pages = [ROOT / "README.md", *DOCS.rglob("*.md")]
+    assert sum(len(path.read_text(encoding="utf-8").split()) for path in pages) < 35_000
