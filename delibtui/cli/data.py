@@ -302,11 +302,11 @@ def check(
 ) -> None:
     """Verify every game, and measure the baselines that show how much talk matters."""
     from dataclasses import replace
-    from itertools import accumulate
+    from itertools import accumulate, islice
 
     from delibtui.cli.output import print_json, print_tables
     from delibtui.datasets.loose import open_dataset
-    from delibtui.datasets.making import check_dataset, mean_figures
+    from delibtui.datasets.making import brief_review, check_dataset, mean_figures
     from delibtui.engine.escaping import for_terminal
     from delibtui.output.headings import heading
     from delibtui.output.numbers import figure
@@ -341,14 +341,19 @@ def check(
         shown = rows if everything else rows[:MAX_FIGURES]
         print_tables([TextTable(title, ["figure", "mean"], shown)])
         reviews = {n: game["review"] for n, game in figures.items() if "review" in game}
-        texts = [f"Game {n}: " + "\n  ".join(lines) for n, lines in reviews.items()]
-        lines = "\n".join(texts[: MAX_REVIEWS if everything else 1]).splitlines()
+        first = next(iter(dataset.games))
+        brief = brief_review(dataset, first)
+        parts = [*[(first, brief)] * bool(brief), *islice(reviews.items(), MAX_REVIEWS)]
+        texts = [f"Game {n}: " + "\n  ".join(lines) for n, lines in parts]
+        lines = "\n".join(texts if everything else texts[:1]).splitlines()
         room = SCREEN_LINES - len(shown) - 6  # less the table's frame, and what follows
         heights = accumulate(len(line) // SCREEN_WIDTH + 1 for line in lines)
         fitting = lines if everything else lines[: sum(height <= room for height in heights)]
         if fitting:
             print(for_terminal("\n".join(fitting)))
         more = ["--all for the rest"] * (len(fitting) < len(lines) or len(shown) < len(rows))
+        if brief and not everything:
+            more = [f"--all for {'the rest and ' * bool(more)}the prompts"]
         more += ["--game N for another game"] * (len(reviews) > (MAX_REVIEWS if everything else 1))
         if more:
             print(f"Add {', or '.join(more)}.")

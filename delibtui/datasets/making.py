@@ -13,6 +13,7 @@ from delibtui.datasets.files import Dataset, read_dataset
 from delibtui.datasets.library import SUFFIXES
 from delibtui.datasets.settings import read_settings, shared_settings
 from delibtui.datasets.trial import trial_figures
+from delibtui.engine.dice import Dice
 from delibtui.engine.events import Metrics
 from delibtui.engine.model import Strict
 from delibtui.engine.rules import AnyFamily, require_playable
@@ -118,7 +119,7 @@ def check_dataset(dataset: Dataset) -> dict[int, Mapping[str, Any]]:
             if is_loose(dataset.family.name):
                 tried = trial_figures(dataset.family, _own_setup(dataset, game))
                 figures[number] = {**tried, **figures[number]}
-            if review := _review(dataset, game):
+            if review := _review(dataset, number, game):
                 figures[number] = {**figures[number], "review": list(review)}
         except InputError as error:
             problems.append(f"{dataset.name}, game {number}: {error}")
@@ -129,13 +130,24 @@ def check_dataset(dataset: Dataset) -> dict[int, Mapping[str, Any]]:
     return figures
 
 
-def _review(dataset: Dataset, game: Any) -> Sequence[str]:
+def _review(dataset: Dataset, number: int, game: Any) -> Sequence[str]:
     """What the family says of a game, once it is known to be playable as its file has it."""
-    setup = _own_setup(dataset, game)
+    setup, data = _own_setup(dataset, game), dataset.family.data
     # With no settings and no review, `figures` has done all this, and it can be slow.
-    if (review := dataset.family.data.review(setup)) or dataset.settings:
+    if (review := data.review(setup)) or data.shown or dataset.settings:
         require_playable(dataset.family, setup)
-    return review
+    return [*review, *data.shown(setup, _dice(setup, number))] if data.shown else review
+
+
+def brief_review(dataset: Dataset, number: int) -> Sequence[str]:
+    """For one screen, if the family has such a form."""
+    setup, briefly = _own_setup(dataset, dataset.game(number)), dataset.family.data.shown_briefly
+    return briefly(setup, _dice(setup, number)) if briefly else ()
+
+
+def _dice(setup: AnySetup, number: int) -> Dice:
+    """Those of a run's first repeat."""
+    return Dice(setup.settings.seed, number)
 
 
 def _own_setup(dataset: Dataset, game: Any) -> AnySetup:

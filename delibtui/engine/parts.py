@@ -6,6 +6,7 @@ from pathlib import Path
 from random import Random
 from typing import Any, NoReturn
 
+from delibtui.engine.dice import Dice
 from delibtui.engine.events import Event, Finding, Metrics, Move
 from delibtui.engine.logs import ImportedLog, SkippedLog
 from delibtui.engine.model import Strict
@@ -52,6 +53,8 @@ class Data:
     starter_file: Path | None = None  # for `delib data new`: a commented TOML dataset that runs
     # The games of a dataset file that has keys of the family's own, from those keys and its path.
     games_of_file: Callable[[Mapping[str, Any], Path], list[dict[str, Any]]] | None = None
+    # The reverse, for a study: TOML of those keys. It is used only if it gives the same games.
+    file_of_games: Callable[[Mapping[int, Any]], str | None] = lambda games: None
     # Another tool's games by number, or None if the path holds none for this family.
     import_games: Callable[[Path, Options], dict[int, Any] | None] = lambda path, options: None
     # The `[settings]` of the dataset that `import_games` found there, keyed as `--set` names them.
@@ -67,6 +70,9 @@ class Data:
     figures: Callable[[Any], Mapping[str, Any]] = lambda game: {}
     # For `delib data check`: what those figures come to, in a few lines for the game's author.
     review: Callable[[AnySetup], Sequence[str]] = lambda setup: ()
+    # For `delib data check`: what the seats are shown under these dice, in full and for one screen.
+    shown: Callable[[AnySetup, Dice], Sequence[str]] | None = None
+    shown_briefly: Callable[[AnySetup, Dice], Sequence[str]] | None = None
     # Raises InputError if this game cannot be played under these settings.
     require_playable: Callable[[AnySetup], None] = lambda setup: None
     # The same for these bots, which are named by seat.

@@ -17,6 +17,7 @@ from delibtui.engine.rules import AnyFamily, seated
 from delibtui.engine.setup import AnySetup
 from delibtui.store.database import to_json
 from delibtui.store.episodes import Episode
+from delibtui.store.wording import wording_fields
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +55,11 @@ def episode_id(run: str, arm: str, game: int, repeat: int) -> str:
 
 
 def game_text(game: BaseModel) -> str:
-    return to_json(dump_game(game))
+    """Without its wording, so that a change of that makes no other game."""
+    stored = dump_game(game)
+    for name in wording_fields(game):
+        stored.pop(name, None)
+    return to_json(stored)
 
 
 def sampling_seed(episode: Episode, player: str) -> int | None:

@@ -15,6 +15,7 @@ from delibtui.store.database import Store
 from delibtui.store.episodes import add_episode
 from delibtui.store.events import append_events, read_early_moves, read_events, write_early_moves
 from delibtui.store.outline import with_outline
+from delibtui.store.wording import with_wording
 
 
 def enrol(store: Store, job: Job) -> None:
@@ -24,7 +25,8 @@ def enrol(store: Store, job: Job) -> None:
             None, (game_text(job.setup.game), prompts_text(job.setup.prompts), job.defaults)
         ):
             store.put_text(text)
-        add_episode(store, replace(job.episode, named=with_outline(job.episode.named, job.family)))
+        named = with_wording(with_outline(job.episode.named, job.family), job.setup.game)
+        add_episode(store, replace(job.episode, named=named))
         append_events(store, job.episode.id, 0, job.opening)
 
 

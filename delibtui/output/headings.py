@@ -7,7 +7,7 @@ from delibtui.engine.parts import Headings
 from delibtui.engine.rules import AnyFamily, diagnoses_of
 
 SHARED: Headings = {
-    "score": ("score", "How well the game went as a whole, by its own rules."),
+    "score": ("score", "The game's own score, as its rules define it."),
     "payoff_*": ("own payoff", "What the rules give a player in its own seat."),
     "partner_payoff": ("others' payoff", "What the rules give the others at a player's table."),
     "participant_payoff": ("people's payoff", "The mean payoff of an episode's participants."),

@@ -13,6 +13,7 @@ from delibtui.kit import Family
 from delibtui.store.conditions import resolved_prompts, settings_of
 from delibtui.store.database import Store
 from delibtui.store.episodes import Episode
+from delibtui.store.wording import stored_wording
 
 
 def played_under(store: Store, episode: Episode) -> tuple[AnyFamily, AnySetup]:
@@ -46,9 +47,10 @@ def references_for(store: Store, episodes: Sequence[Episode]) -> list[Reference]
 
 
 def _game_of(store: Store, episode: Episode) -> Any:
-    return _parse_game(stored_family(episode.family), store.get_text(episode.game_hash))
+    text, wording = store.get_text(episode.game_hash), json.dumps(stored_wording(episode))
+    return _parse_game(stored_family(episode.family), text, wording)
 
 
 @lru_cache(maxsize=512)
-def _parse_game(family: AnyFamily, text: str) -> Any:
-    return family.game_type.model_validate(json.loads(text))
+def _parse_game(family: AnyFamily, text: str, wording: str) -> Any:
+    return family.game_type.model_validate(json.loads(text) | json.loads(wording))

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations, groupby
+from pathlib import Path
 from typing import Any
 
-from delibtui.datasets.files import MAX_TOML_BYTES, Dataset, render_dataset
+from delibtui.datasets.files import MAX_TOML_BYTES, Dataset, read_dataset, render_dataset
 from delibtui.datasets.library import load_dataset
 from delibtui.engine.escaping import one_line
 from delibtui.engine.player_names import is_human, split_code_key
@@ -18,7 +19,7 @@ from delibtui.episodes.arms import Arm, group_arms, players_label
 from delibtui.episodes.job import game_text
 from delibtui.errors import InputError
 from delibtui.families import get_family
-from delibtui.files import FILE, MARKS, TEXT
+from delibtui.files import FILE, MARKS, TEXT, parse_toml
 from delibtui.models.config import Config
 from delibtui.models.credentials import parse_address
 from delibtui.models.routes import VARIABLE_NAME
@@ -31,6 +32,7 @@ from delibtui.store.episodes import Episode, list_episodes
 from delibtui.store.participants import served_run
 from delibtui.store.setups import family_of
 from delibtui.store.stopping_rules import Looks, stopping_rule
+from delibtui.store.wording import stored_wording
 from delibtui.sweep.plan import Plan
 from delibtui.sweep.spec import Sweep
 
@@ -105,8 +107,9 @@ class RecordedRun:
     def dataset(self, name: str, episodes: Sequence[Episode]) -> Dataset:
         """The games of these episodes, as they were played."""
         family = get_family(episodes[0].family)
+        wording = next(filter(None, map(stored_wording, episodes)), {})
         games = {
-            number: family.game_type.model_validate(json.loads(self.store.get_text(text)))
+            number: family.game_type.model_validate(json.loads(self.store.get_text(text)) | wording)
             for number, text in sorted({(episode.game, episode.game_hash) for episode in episodes})
         }
         return Dataset(name, family, games)
@@ -169,20 +172,46 @@ def _source(run: RecordedRun, name: str) -> _Source:
     played = run.dataset(name, [episode for arm in arms for episode in arm.episodes])
     with suppress(InputError):
         found = load_dataset(name)
-        texts = {n: game_text(game) for n, game in found.games.items() if n in played.games}
-        if (
-            (found.name, found.family) == (name, played.family)
-            and texts == {number: game_text(game) for number, game in played.games.items()}
-            # A setting that the run had off is not written, so the dataset's own would return.
-            and all(found.settings.keys() <= run.settings(a.episodes[0]).keys() for a in arms)
+        # A setting that the run had off is not written, so the dataset's own would return.
+        if _holds(found, played) and all(
+            found.settings.keys() <= run.settings(arm.episodes[0]).keys() for arm in arms
         ):
             return _Source(name, list(found.games))
-    text, file = render_dataset(played), f"{name}.json"
+    file, text, numbers = _written_out(played)
     if len(json.dumps([*run.files.values(), text])) > 0.9 * MAX_TOML_BYTES:
         note = f"The games of {name} are too large to write here. Put their file in datasets/."
         return _Source(name, list(played.games), note)
     run.files[file] = text
-    return _Source(file, list(played.games), f"The games of {name} are written out under [files].")
+    return _Source(file, numbers, f"The games of {name} are written out under [files].")
+
+
+def _holds(found: Dataset, played: Dataset) -> bool:
+    return (found.name, found.family.name) == (played.name, played.family.name) and all(
+        number in found.games and game_text(found.games[number]) == game_text(game)
+        for number, game in played.games.items()
+    )
+
+
+def _written_out(played: Dataset) -> tuple[str, str, list[int]]:
+    """A file's name, its text and its games: in the family's own form, if that gives the same."""
+    if own := played.family.data.file_of_games(played.games):
+        file, text = f"{played.name}.toml", f"family = {json.dumps(played.family.name)}\n{own}"
+        with suppress(InputError):
+            if _holds(found := read_dataset(Path(file), text), played):
+                return file, text, list(found.games)
+    return f"{played.name}.json", render_dataset(played), list(played.games)
+
+
+def _file_entry(name: str, text: str) -> str:
+    """With nothing escaped, where TOML can hold the text so."""
+    import tomli_w
+
+    key = json.dumps(name, ensure_ascii=False)
+    with suppress(InputError):
+        literal = f"{key} = '''\n{text}'''\n"
+        if "\n" in text and parse_toml(literal, Path(name)) == {name: text}:
+            return literal
+    return tomli_w.dumps({name: text}, multiline_strings=True)
 
 
 def _as_planned(played: Episode, looks: Looks) -> list[Episode]:
@@ -225,7 +254,7 @@ def study_text(run: RecordedRun, config: Config) -> str:
     firsts = sorted(
         (a.episodes[0] for a in run.swept), key=lambda e: -len(e.named_by_command("settings"))
     )
-    top |= _models(firsts, config) | {"files": run.files}
+    top |= _models(firsts, config)
     notes = [f"The run {run.name}, as a study. Play it with: delib run FILE"]
     notes += [source.note for source in sources.values() if source.note]
     if left := [arm for arm in run.arms if arm not in run.swept]:
@@ -237,6 +266,8 @@ def study_text(run: RecordedRun, config: Config) -> str:
     body = tomli_w.dumps(
         {key: value for key, value in top.items() if value != {}}, multiline_strings=True
     )
+    if run.files:
+        body += "\n[files]\n" + "".join(_file_entry(*file) for file in run.files.items())
     tables = (
         tomli_w.dumps({"sweeps": sweep}).replace("[sweeps]\n", "") for sweep in sweeps if sweep
     )

@@ -17,6 +17,7 @@ from delibtui.store.database import Store
 from delibtui.store.episodes import Episode, episodes_of_run, open_run, put_back, set_aside
 from delibtui.store.ledger import Account
 from delibtui.store.locks import Owner, Taken
+from delibtui.store.wording import reword
 from delibtui.sweep.plan import Plan
 from delibtui.sweep.pool import Pool
 from delibtui.sweep.progress import Progress
@@ -99,6 +100,7 @@ class Runner:
                 set_aside(self.store, old.id, overwriting=self.options.overwrite): old
                 for old in self.remaining.outdated
             }
+            reword(self.store, ((job.episode, job.setup.game) for job in self.plan.jobs))
         if not self.options.keep_going:
             self.clients.recall_unusable()
         pool = Pool(self.clients, self.owner, self.progress, self.options.workers)

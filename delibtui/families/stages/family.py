@@ -7,8 +7,7 @@ from math import inf
 from typing import Any
 
 from delibtui import kit
-from delibtui.families.stages import board, bots, trials
-from delibtui.families.stages.form import Rules
+from delibtui.families.stages import board, bots, shown, trials
 from delibtui.families.stages.game import Game
 from delibtui.families.stages.names import DEFAULTED
 from delibtui.families.stages.rows import games_of_file
@@ -17,6 +16,7 @@ from delibtui.families.stages.secrecy import swap_secrets
 from delibtui.families.stages.settings import Settings, axes_of, chosen, seat_ids, settings_type
 from delibtui.families.stages.state import Setup
 from delibtui.families.stages.syntax import formula_tree, is_yes_or_no
+from delibtui.families.stages.writing import file_of_games
 
 MAX_HEADLINE = 4
 
@@ -44,11 +44,14 @@ class Stages(kit.Family[Game, Settings]):
     bots = bots.BUILT_IN
     data = kit.Data(
         games_of_file=games_of_file,
+        file_of_games=file_of_games,
         figures=lambda game: {
             "seats": len(seat_ids(game.rules.seats)),
             "rounds": game.rules.rounds,
         },
         review=trials.review,
+        shown=shown.to_seats,
+        shown_briefly=shown.of_values,
         require_playable=trials.require_playable,
         require_bots=trials.require_bots,
     )
@@ -65,11 +68,11 @@ class Stages(kit.Family[Game, Settings]):
     )
 
     def for_game(self, game: Game) -> "Stages":
-        rules = game.rules
-        if "family" not in rules.memo:
-            alike = rules.model_dump_json(include=_DECIDING)
-            rules.memo["family"] = _FITTED.get(alike) or _FITTED.setdefault(alike, _fitted(rules))
-        fitted: Stages = rules.memo["family"]
+        rules, key = game.rules, ("family", *game.headings.items())
+        if key not in rules.memo:
+            alike = rules.model_dump_json(include=_DECIDING) + repr(key)
+            rules.memo[key] = _FITTED.get(alike) or _FITTED.setdefault(alike, _fitted(game))
+        fitted: Stages = rules.memo[key]
         return fitted
 
     def bots_at(self, setup: Setup) -> Mapping[str, kit.Player]:
@@ -106,8 +109,8 @@ _DECIDING = {
 _FITTED: dict[str, Stages] = {}
 
 
-def _fitted(rules: Rules) -> Stages:
-    family, of_seats = Stages(), rules.seat_metrics
+def _fitted(game: Game) -> Stages:
+    family, rules, of_seats = Stages(), game.rules, game.rules.seat_metrics
     measured = [*rules.metrics.items(), *of_seats.items()]
     amounts = {
         name: (-inf, inf)
@@ -120,7 +123,8 @@ def _fitted(rules: Rules) -> Stages:
     ranges |= {DEFAULTED: (0, inf)} | ({"payoff_*": (0, 1)} if rules.range else {})
     family.settings_type = settings_type(rules)
     headline = tuple(dict.fromkeys(["score", *rules.metrics]))[:MAX_HEADLINE]
-    family.display = replace(family.display, headline=headline)
+    headings = {name + "_*" * (name in of_seats): words for name, words in game.headings.items()}
+    family.display = replace(family.display, headline=headline, headings=headings)
     rates = tuple(name for name in rules.metrics if name not in amounts)
     family.diagnostics = replace(family.diagnostics, rates=rates, ranges=ranges)
     return family

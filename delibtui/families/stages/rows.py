@@ -12,10 +12,12 @@ from pydantic import ValidationError
 
 from delibtui import kit
 from delibtui.families.stages.form import Rules
+from delibtui.families.stages.headings import read_headings
 from delibtui.families.stages.limits import MAX_DATASET_CHARS, MAX_GAMES, MAX_NAMES, MAX_ROWS_BYTES
 from delibtui.families.stages.names import has_draws, names_from_rows, require_sound_names
 from delibtui.families.stages.values import read
 
+BESIDE_RULES = ("games", "headings")
 DELIMITERS = ",;\t"
 MAX_TITLE_ROWS = 20
 DECIMAL_COMMA = re.compile(r"[-+]?(0|[1-9][0-9]*),[0-9]+")
@@ -26,8 +28,12 @@ Row = dict[str, Any]
 
 def games_of_file(tables: Mapping[str, Any], path: Path) -> list[dict[str, Any]]:
     games = tables.get("games", 1)
+    known = [*Rules.model_fields, *BESIDE_RULES]
+    for key in (key for key in tables if key not in known):
+        raise kit.InputError(f"{path}: unknown key {key!r}. {kit.suggest(key, known)}")
     try:
-        rules = Rules.model_validate({key: tables[key] for key in tables if key != "games"})
+        rules = Rules.model_validate({k: tables[k] for k in tables if k not in BESIDE_RULES})
+        headings = read_headings(tables.get("headings", {}), rules)
         if type(games) is int and 1 <= games <= MAX_GAMES:
             rows: list[Row] = [{}] * games
         elif isinstance(games, str):
@@ -43,7 +49,10 @@ def games_of_file(tables: Mapping[str, Any], path: Path) -> list[dict[str, Any]]
         raise kit.InputError(f"{path}: {error}") from None
     # With nothing to draw they are one game, and statistics must not count its copies as many.
     differ = not rows[0] and has_draws(rules)
-    return [{"rules": rules, "row": row, "variant": n * differ} for n, row in enumerate(rows)]
+    return [
+        {"rules": rules, "row": row, "variant": n * differ, "headings": headings}
+        for n, row in enumerate(rows)
+    ]
 
 
 def _counted_from_one(problems: str) -> str:

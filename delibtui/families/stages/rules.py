@@ -46,6 +46,7 @@ class Play:
         self.formulas = Formulas(self._truth.now, self._draw)
         self.formulas.allowance = 2 * MAX_FORMULA_WORK
         self.undefined: dict[str, str] = {}  # why each metric that is left out has no value
+        self.readers: dict[str, set[str]] = {}  # of each step's text, and of the brief
         self._turn = self._defaulted = 0
         self._drawing = ""  # the name whose value is being worked out
 
@@ -142,6 +143,7 @@ class Play:
             if seat in who and (text := self.formulas.text(source, where, seat).strip()):
                 readers.setdefault(text, []).append(seat)
         for text, seats in readers.items():
+            self.readers.setdefault(where.partition(",")[0], set()).update(seats)
             yield self._event(seats, NEWS, text)
 
     def _share(
@@ -229,6 +231,7 @@ class Play:
         lines = [self.formulas.text(step.ask or "", f"{where}, ask", seat)]
         lines += [f"{name}: {blank.wording}." for name, blank in blanks.items()]
         prompt = "\n".join(lines)
+        self.readers.setdefault(where, set()).add(seat)
         self.formulas.spend(STEP_WORK + len(self._seen[seat].now) + len(prompt) // CHARS_PER_WORK)
         totals = {name: blank.total for name, blank in blanks.items() if blank.total is not None}
         data = {

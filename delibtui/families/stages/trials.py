@@ -11,7 +11,7 @@ from delibtui.families.stages.fields import NOISE
 from delibtui.families.stages.formulas import Fault
 from delibtui.families.stages.limits import MAX_SEAT_STEPS
 from delibtui.families.stages.names import POINTS, unused_constants
-from delibtui.families.stages.rules import RESULT, ROUND, Play, rules_text
+from delibtui.families.stages.rules import RESULT, Play, rules_text
 from delibtui.families.stages.scoring import points_range
 from delibtui.families.stages.settings import chosen
 from delibtui.families.stages.state import Setup, given
@@ -21,7 +21,6 @@ RANDOM_PLAYS = 12
 # The checks of one condition stop at this much work: for its first game, and for all its rows.
 THOROUGH_WORK = 4_000_000
 ROWS_WORK = 30_000_000
-MAX_SEATS_SHOWN = 6
 
 Mover = Callable[[kit.Ask, str], kit.Move | None]
 
@@ -38,8 +37,8 @@ class Trial:
     work: int = 0
     metrics: kit.Metrics = field(default_factory=dict)
 
-    def steps(self) -> Iterator[Any]:
-        play = Play(self.setup, kit.Dice(self.seed))
+    def steps(self, play: Play | None = None) -> Iterator[Any]:
+        play = play or Play(self.setup, kit.Dice(self.seed))
         script, moves = play.script(), None
         try:
             for seat in play.seats:  # so that their work counts too
@@ -120,7 +119,7 @@ def _within(amount: float, ends: tuple[float, float]) -> bool:
     return ends[0] - slack <= amount <= ends[1] + slack
 
 
-def _at_random(setup: Setup, seed: int = 0) -> Trial:
+def at_random(setup: Setup, seed: int = 0) -> Trial:
     rng = Random(seed)
     return Trial(setup, "seats chose at random", lambda ask, _: choices_at(ask, rng.random), seed)
 
@@ -151,7 +150,7 @@ def _of_every_kind(setup: Setup) -> Iterator[Trial]:
         has_defaults = all(field.default is not None for field in fields)
         return None if has_defaults else choices_at(ask, rng.random)
 
-    yield _at_random(setup)
+    yield at_random(setup)
     yield at_ends("every seat chose its lowest number or first option", lambda _: False)
     yield at_ends("every seat chose its highest number or last option", lambda _: True)
     for seat in dict.fromkeys([seats[0], seats[-1]]):
@@ -159,7 +158,7 @@ def _of_every_kind(setup: Setup) -> Iterator[Trial]:
         yield at_ends(f"{seat} chose low and the others high", seat.__ne__)
     yield Trial(setup, "seats forfeited wherever there is a default", forfeiting)
     for seed in range(1, RANDOM_PLAYS):
-        yield _at_random(setup, seed)
+        yield at_random(setup, seed)
         coin = Random(seed)
         trial = at_ends("seats chose their lowest or highest", lambda _: coin.random() < 0.5)  # noqa: B023
         trial.seed = seed
@@ -205,7 +204,7 @@ def require_bots(setup: Setup, bots: Mapping[str, str]) -> None:
 
 
 def review(setup: Setup) -> list[str]:
-    """Tries every bot too, and gives what each seat is shown up to the end of round 1."""
+    """Tries every bot too. What it finds is an error or a warning."""
     require_playable(setup)
     rules, seats = setup.game.rules, given(setup)["seats"]
     tables = [
@@ -214,29 +213,11 @@ def review(setup: Setup) -> list[str]:
         for bot in rules.bots
     ]
     _check(setup, "bots", (_with_bots(setup, t, n, True) for n, t in enumerate(tables)))
-    if "shown" not in rules.memo:
+    if "doubted" not in rules.memo:
+        rules.memo["doubted"] = True
         for doubt in _doubts(setup):
             kit.warn(doubt)
-    if rules.memo.setdefault("shown", 0) > ROWS_WORK:
-        return []
-    trial, shown = _at_random(setup), {s: [rules_text(setup, s)] for s in seats[:MAX_SEATS_SHOWN]}
-    for step in trial.steps():
-        if isinstance(step, kit.Tell):
-            if step.data[ROUND] > 1:
-                break
-            for seat in shown.keys() & step.audience:
-                shown[seat].append(
-                    f"{step.seat + ' ' if step.seat else ''}{step.kind}: {step.text}"
-                )
-        else:
-            for seat in shown.keys() & step.keys():
-                talk = "\n(with a message)" * (kit.MESSAGE in step[seat].schema.fields)
-                shown[seat].append(f"asked: {step[seat].prompt}{talk}")
-    rules.memo["shown"] += trial.work + sum(len(text) for own in shown.values() for text in own)
-    lines = ["what each seat is shown up to the end of round 1, with choices made at random"]
-    for seat, texts in shown.items():
-        lines += ["", f"{seat}:", *(f"  {line}" for text in texts for line in text.splitlines())]
-    return lines + [f"And {len(seats) - len(shown)} more seats."] * (len(seats) > len(shown))
+    return []
 
 
 def forecast_move(turn: kit.Turn, longest: bool) -> kit.Move:
