@@ -505,7 +505,7 @@ def test_a_dry_run_spans_the_shortest_and_the_longest_game_whichever_choice_ends
 
 def test_a_row_of_totals_is_pointed_out():
     saved(QUESTIONS + "More?,a,b,c,3\nTotal,,,,6\n", "questions.csv")
-    with pytest.warns(kit.InputWarning, match="Line 5 .* no game"):
+    with pytest.warns(kit.InputWarning, match="Line 5 .* totals, so it is left out"):
         read_dataset(saved(QUIZ))
 
 
