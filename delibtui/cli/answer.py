@@ -8,6 +8,7 @@ from delibtui.output.spending import cost_line
 from delibtui.output.summaries import Summary
 from delibtui.output.tables import TextTable
 from delibtui.stats.attendance import SURVEY
+from delibtui.stats.grouping import grouped
 
 
 def print_answer(summary: Summary, more: str = "add --all", *, cost: bool = True) -> None:
@@ -35,6 +36,7 @@ def _legend(summary: Summary, tables: Sequence[TextTable]) -> str:
 
 def _glossary(tables: Sequence[TextTable]) -> list[TextTable]:
     found = {(short, key, about): 0 for t in tables for key, (short, about) in t.metrics.items()}
-    rows = list(dict.fromkeys((short, key) for short, key, _ in found if short != key))
+    keys = grouped(((short, key) for short, key, _ in found if short != key), lambda row: row[0])
+    rows = [(short, ", ".join({key: 0 for _, key in own})) for short, own in keys.items()]
     notes = list(dict.fromkeys(f"{short}: {about}" for short, _, about in found if about))
     return [TextTable("Headings", ["heading", "key for --metric"], rows, 2, notes)] * bool(rows)

@@ -11,9 +11,10 @@ from delibtui.labels.forecast import forecast_labels, learn_labels
 from delibtui.models.price_table import edition
 from delibtui.models.room import LAST_CAP
 from delibtui.models.spec import ModelSpec
+from delibtui.output.brevity import without_asides
 from delibtui.output.numbers import compact, dollars
 from delibtui.output.spending import estimate_note
-from delibtui.output.tables import TextTable
+from delibtui.output.tables import Aside, TextTable
 from delibtui.players.roster import Roster
 from delibtui.store.database import Store
 from delibtui.sweep.forecast import Expense, Forecast
@@ -28,13 +29,15 @@ METHOD = (
 )
 MOST_ARMS = 4  # with more, a brief forecast gives only their total
 UNSENT = "Nothing was sent."
+ON_TOP = "Hidden thinking and bad replies come on top."
+MORE = "For more, add --all."
 ENOUGH_EPISODES, WIDE_MARGIN = 10, 0.25
 UNCOUNTED = "Calls that a function of your own makes are not counted, here or in a budget."
 LABELS_METHOD = (
-    "Nothing was sent. Low has brief replies and cached prompts; high has wordy ones and no cache. "
+    "Low has brief replies and cached prompts; high has wordy ones and no cache. "
     "Bad replies cost more."
 )
-COLUMNS = ("episodes", "calls", "prompt tokens", "completion tokens", "cost")
+COLUMNS = ("episodes", "calls", Aside("prompt tokens"), Aside("completion tokens"), "cost")
 
 
 def print_forecast(
@@ -57,34 +60,38 @@ def print_forecast(
     ]
     earlier = f", and {remaining.done} already done" if remaining.done else ""
     title = f"Run {plan.run}: {len(remaining.jobs)} episodes to play{earlier}"
-    bases = list(_bases([row[0] for row in rows], arms))
-    if len(arms) > MOST_ARMS and not everything:
-        rows, bases = [], [f"For each of the {len(arms)} arms, add --all.", *_overall_basis(arms)]
-    rows.append(["total", *_figures(len(total.jobs), total.low, total.high)])
+    totals = ["total", *_figures(len(total.jobs), total.low, total.high)]
     own_code = any(is_function(name) for first in firsts for name in first.players.values())
-    notes = [
-        UNSENT,
-        *bases,
-        *_unseen(arms),
-        *_thinking(total.high, total.full),
-        *_prices(roster.specs.values()),
-        *[UNCOUNTED] * own_code,
-    ]
-    print_tables([TextTable(title, ["arm", *COLUMNS], rows, notes=notes)])
+    prices = _prices(roster.specs.values())
+    if everything:
+        notes = [UNSENT, *_bases([row[0] for row in rows], arms), *_unseen(arms)]
+        notes += [*_thinking(total.high, total.full), *prices]
+        rows.append(totals)
+    else:
+        is_cut = len(arms) > MOST_ARMS
+        more = f"For each of the {len(arms)} arms, add --all." if is_cut else MORE
+        notes = [" ".join([UNSENT, *_overall_basis(arms, bool(prices)), more])]
+        rows = [totals] if is_cut else rows + [totals] * (len(rows) != 1)
+    table = TextTable(title, ["arm", *COLUMNS], rows, notes=notes + [UNCOUNTED] * own_code)
+    print_tables([table if everything else without_asides(table)])
 
 
-def print_labels_forecast(work: Work, roster: Roster) -> None:
+def print_labels_forecast(work: Work, roster: Roster, everything: bool) -> None:
     judge, spec = work.judge, roster.specs[work.judge.name]
     if learnt := learn_labels(work, spec):
         episodes, labelled, low = learnt
-        high, notes = low, [f"{UNSENT} It goes by this judge's calls on {_episodes(labelled)}."]
+        high, pilot = low, f"this judge's calls on {_episodes(labelled)}"
+        notes = [f"It goes by {pilot}."]
     else:
         episodes, low, high, full = forecast_labels(work, spec)
-        notes = [LABELS_METHOD, *_thinking(high, full)]
+        pilot, notes = "", [LABELS_METHOD, *_thinking(high, full)]
     row = [judge.name, *_figures(episodes, low, high)]
     title = f"Left to label with {judge.rubric.name}"
-    notes += _prices([spec])
-    print_tables([TextTable(title, ["judge", *COLUMNS], [row], notes=notes)])
+    prices = _prices([spec])
+    brief = [UNSENT, *_rests_on(pilot, bool(prices), "" if pilot else ON_TOP), MORE]
+    notes = [UNSENT, *notes, *prices] if everything else [" ".join(brief)]
+    table = TextTable(title, ["judge", *COLUMNS], [row], notes=notes)
+    print_tables([table if everything else without_asides(table)])
 
 
 def _bases(labels: Sequence[str], arms: Sequence[Learnt]) -> Iterator[str]:
@@ -101,12 +108,24 @@ def _bases(labels: Sequence[str], arms: Sequence[Learnt]) -> Iterator[str]:
         yield " ".join(said)
 
 
-def _overall_basis(arms: Sequence[Learnt]) -> Iterator[str]:
+def _overall_basis(arms: Sequence[Learnt], has_list_prices: bool) -> Iterator[str]:
     bases = [basis for arm in arms for basis in arm.bases]
-    if runs := dict.fromkeys(episode.run for b in bases for episode in b.pilot.episodes):
-        yield f"It goes by the calls stored in {', '.join(runs)}."
-    if doubts := dict.fromkeys(doubt for basis in bases for doubt in _doubts(basis)):
-        yield f"Less sure, since {' and '.join(doubts)}."
+    runs = dict.fromkeys(episode.run for b in bases for episode in b.pilot.episodes)
+    unseen = dict.fromkeys(name for arm in arms for name in arm.unseen)
+    if runs:
+        lacking = f"For {', '.join(unseen)}, with no pilot, {ON_TOP.lower()}" * bool(unseen)
+        yield from _rests_on(f"the calls in {', '.join(runs)}", has_list_prices, lacking)
+    elif unseen:
+        yield from _rests_on("", has_list_prices, ON_TOP)
+    if doubt := next((doubt for basis in bases for doubt in _doubts(basis)), None):
+        yield f"Less sure, since {doubt}."
+
+
+def _rests_on(pilot: str, has_list_prices: bool, caveat: str) -> Iterator[str]:
+    prices = ", at list prices" * has_list_prices
+    yield f"These are estimates {f'from {pilot}' if pilot else 'with no pilot'}{prices}."
+    if caveat:
+        yield caveat
 
 
 def _unseen(arms: Sequence[Learnt]) -> Iterator[str]:

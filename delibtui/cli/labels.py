@@ -68,6 +68,9 @@ def annotate(
     dry_run: Annotated[
         bool, Option("--dry-run", help="Forecast the calls and cost, and send nothing.")
     ] = False,
+    everything: Annotated[
+        bool, Option("--all", help="With --dry-run, add the tokens and the method.")
+    ] = False,
     db: Db = None,
     config: ConfigFile = None,
 ) -> None:
@@ -95,7 +98,7 @@ def annotate(
             from delibtui.cli.forecast import print_labels_forecast
 
             for work in works:
-                print_labels_forecast(work, roster)
+                print_labels_forecast(work, roster, everything)
             return
         for annotator in [opened.enter_context(Annotator(w, roster, warn, options)) for w in works]:
             if status := label_and_report(annotator):

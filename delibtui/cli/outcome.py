@@ -30,8 +30,10 @@ def play_and_report(runner: "Runner", *, tables: bool = True, everything: bool =
     from delibtui.models.room import LAST_CAP
     from delibtui.output.summaries import Summary
     from delibtui.store.episodes import episodes_of_run
+    from delibtui.sweep.progress import unscored_among
 
     progress, name = runner.progress, runner.plan.run
+    progress.count_unscored = unscored_among(runner.store, runner.plan.jobs)
     earlier = f", {progress.resumed} already done" if progress.resumed else ""
     say(f"Run {name}: {progress.total} episodes{earlier}.")
     stops = runner.stop, progress.functions.interrupted

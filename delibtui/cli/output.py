@@ -15,7 +15,7 @@ from rich.text import Text
 from delibtui.cli.tables import TerminalTable
 from delibtui.engine.escaping import for_terminal, one_line
 from delibtui.output.brevity import cut
-from delibtui.output.tables import TextTable, as_latex, as_markdown
+from delibtui.output.tables import OnColumn, TextTable, as_latex, as_markdown
 
 SCREEN_LINES, FEWEST_ROWS = 25, 5
 PIPED_WIDTH = 400
@@ -91,9 +91,14 @@ def _print_table(table: TextTable, console: Console) -> None:
     console.print(Text(one_line(table.title), "bold"))
     layout = TerminalTable(table, console)
     first_spare = len(table.columns) - table.spare_columns
+    left_out: set[str] = set()
     for columns in layout.column_groups(console.width if _has_width() else PIPED_FIGURES_WIDTH):
         if columns[table.label_columns :][:1] < [first_spare]:
             layout.print(columns)
+        else:
+            left_out.update(table.columns[index] for index in columns)
     for note in (*table.footnotes, *table.notes):
+        if isinstance(note, OnColumn) and note.column in left_out:
+            continue
         console.print(Text(one_line(note), "yellow" if note.startswith("Warning") else "dim"))
     console.print()

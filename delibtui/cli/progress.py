@@ -28,10 +28,12 @@ INTERRUPTED = 130
 
 
 def status_line(progress: Progress) -> str:
+    done = progress.done
+    unscored = min(progress.count_unscored(), done)
     parts = [
-        f"{progress.done}/{progress.total} done",
+        f"{done - unscored}/{progress.total} done",
         f"{progress.running} running",
-        f"{progress.failed} failed",
+        f"{progress.failed + unscored} failed",
     ]
     if progress.calls or progress.prompt_tokens:
         tokens = compact(progress.prompt_tokens + progress.completion_tokens)

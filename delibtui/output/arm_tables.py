@@ -13,7 +13,7 @@ from delibtui.output.numbers import figure, interval, marked_mean, marks, mean_a
 from delibtui.output.participant_tables import answer_tables, attendance_tables, unanswered_notes
 from delibtui.output.references import reference_notes
 from delibtui.output.spending import usage_tables
-from delibtui.output.tables import Aside, TextTable, gathered
+from delibtui.output.tables import Aside, OnColumn, TextTable, gathered
 from delibtui.stats.arms import READ, MeasuredArm
 from delibtui.stats.bounds import PARTICIPANT_PAYOFF
 from delibtui.stats.grouping import grouped
@@ -124,8 +124,7 @@ def _scores(
     ]
     family, shown = arms[0].rules, [lead, *others]
     notes = arm_warnings(arms) + provenance_notes(labels, arms)
-    unread = unread_notes(arms, [*metrics, *wanted])
-    notes += unread if unread_notes(arms, metrics) else map(Aside, unread)
+    notes += _unread(arms, shown, wanted) if has_spares else unread_notes(arms, wanted)
     notes += gathered(
         [
             f"{label}: {count} unfinished, not in these means."
@@ -152,14 +151,26 @@ def _scores(
     published = reference_notes(arms, {n for a in arms for n in a.metrics}) * has_spares
     notes += [*chief, *(Aside(note) for note in published if note not in chief)]
     first, *rest = (heading(name, family) for name in shown)
+    # A family's own name for its score, such as nr, is given only to those who ask by it.
+    is_score = has_spares and first == heading("score", family)
     return TextTable(
         f"{arms[0].dataset} in run {arms[0].run}",
         ["arm", first, "95% interval", "episodes", "games", *["failed"] * failures, *rest],
         rows,
         notes=notes,
         spare_columns=len(others) * has_spares,
-        metrics=explained(shown, family),
+        metrics=explained(["score" if is_score else lead, *others], family),
     )
+
+
+def _unread(arms: Sequence[MeasuredArm], shown: Sequence[str], wanted: Sequence[str]) -> list[str]:
+    """A brief answer speaks only of the columns that it has room for."""
+    notes: list[str] = []
+    for name in shown:
+        for note in unread_notes(arms, [name], remedy=not notes):
+            notes.append(OnColumn.headed(heading(name, arms[0].rules), note))
+    others = [name for name in wanted if name not in shown]
+    return [*notes, *map(Aside, unread_notes(arms, others, remedy=not notes))]
 
 
 def _talk(arms: Sequence[MeasuredArm]) -> TextTable:

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 from delibtui.episodes.arms import condition_labels, players_label
 from delibtui.output.headings import heading
-from delibtui.output.notes import too_few
+from delibtui.output.notes import counts_cases, too_few
 from delibtui.output.numbers import interval, marked_mean
+from delibtui.output.partners import varied_standings
 from delibtui.output.tables import TextTable
 from delibtui.stats.arms import MeasuredArm, by_condition
-from delibtui.stats.by_player import PAYOFF, standings
+from delibtui.stats.by_player import PAYOFF
 from delibtui.stats.estimates import Estimate
 from delibtui.stats.ranking import Lead, Ranking
 from delibtui.store.database import Store
@@ -40,6 +41,7 @@ class Leaderboard:
     measure: str  # in plain words
     entries: Sequence[Entry]
     is_mixed: bool  # different players shared a table
+    by_case: bool
 
     @property
     def notes(self) -> list[str]:
@@ -49,7 +51,9 @@ class Leaderboard:
         if short := [lead for lead in leads if lead.games_needed]:
             counts, needed = (lead.pairs for lead in short), short[0].games_needed or 0
             by_repeat = all(entry.value.games == 1 for entry in self.entries)
-            notes.append(too_few(counts, len(leads) // 2, needed, by_repeat=by_repeat))
+            notes.append(
+                too_few(counts, len(leads) // 2, needed, by_repeat=by_repeat, by_case=self.by_case)
+            )
         if not all(entry.ranks for entry in self.entries):
             notes.append("One with no rank shared no game and seat with another.")
         return notes
@@ -72,13 +76,14 @@ def leaderboards(
         entries = _by_payoff(store, group) if is_mixed else _by_metric(group, metric)
         if any(entry.ranks for entry in entries):
             measure = heading(PAYOFF if is_mixed else metric, group[0].rules)
-            yield Leaderboard(f"{group[0].dataset} {condition}".strip(), measure, entries, is_mixed)
+            where = f"{group[0].dataset} {condition}".strip()
+            yield Leaderboard(where, measure, entries, is_mixed, counts_cases(group))
 
 
 def _by_payoff(store: Store, group: Sequence[MeasuredArm]) -> list[Entry]:
     return [
         Entry(row.player, row.metrics[PAYOFF], row.ranks, list(row.leads.values()))
-        for table in standings(store, group)
+        for table in varied_standings(store, group)
         for row in table
         if PAYOFF in row.metrics
     ]

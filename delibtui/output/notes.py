@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterable, Sequence
 
+from delibtui.engine.player_names import is_bot
 from delibtui.stats.arms import READ, MeasuredArm
 from delibtui.stats.comparison import Comparison
 from delibtui.stats.variants import CASE, VARIANT
@@ -27,6 +28,11 @@ def too_few(
     unit += "s" * (most > 1)
     among = f"With {comparisons} comparisons, " if comparisons > 1 else ""
     return f"{among}{count} {unit} could show no difference at all; {needed} are the least."
+
+
+def counts_cases(arms: Sequence[MeasuredArm]) -> bool:
+    """Whether tests among these count a case and all its variants as one."""
+    return any(arm.cases.unit == CASE for arm in arms)
 
 
 def too_few_games(shown: Sequence[Comparison], among: Sequence[Comparison], metric: str) -> str:
@@ -123,13 +129,24 @@ def provenance_notes(labels: Sequence[str], arms: Sequence[MeasuredArm]) -> list
     return notes
 
 
-def unread_notes(arms: Sequence[MeasuredArm], metrics: Iterable[str]) -> list[str]:
+def unread_notes(
+    arms: Sequence[MeasuredArm], metrics: Iterable[str], *, remedy: bool = True
+) -> list[str]:
     """One line, if any of these figures is absent because talk went unread."""
-    names = [n for n in metrics if not n.startswith(READ) and any(n in a.untold for a in arms)]
+    plain = (name for name in dict.fromkeys(metrics) if not name.startswith(READ))
+    names = [name for name in plain if any(name in arm.untold for arm in arms)]
     if not names:
         return []
     unread = [arm for arm in arms if arm.untold.intersection(names)]
-    return [f"Absent where talk went unread: {', '.join(names)}. {_how_to_read(unread, names[0])}"]
+    line = f"Absent where talk went unread: {', '.join(names)}."
+    # A script's talk is not worth paying a reader for.
+    unread = [arm for arm in unread if remedy and (arm.is_read or not _is_scripted(arm))]
+    return [f"{line} {_how_to_read(unread, names[0])}" if unread else line]
+
+
+def _is_scripted(arm: MeasuredArm) -> bool:
+    """A fork may put anybody's words in a bot's mouth."""
+    return not arm.branch and all(map(is_bot, arm.players.values()))
 
 
 def _how_to_read(arms: Sequence[MeasuredArm], name: str) -> str:

@@ -8,9 +8,10 @@ from delibtui.output.arm_tables import by_reply_mode
 from delibtui.output.doubts import arm_warnings
 from delibtui.output.headings import explained
 from delibtui.output.label_tables import label_tables
-from delibtui.output.notes import listed, provenance_notes, too_few, unread_notes
+from delibtui.output.notes import counts_cases, listed, provenance_notes, too_few, unread_notes
 from delibtui.output.numbers import figure, interval, marked_mean, mean_and_error
 from delibtui.output.participant_tables import unanswered_notes
+from delibtui.output.partners import Varied
 from delibtui.output.references import reference_notes
 from delibtui.output.tables import Aside, TextTable, Verdict
 from delibtui.stats.by_player import AGREEMENT, PAYOFF, Standing
@@ -21,6 +22,7 @@ UNEVEN = (
     "set side by side. Their order and tests rest on what each two shared."
 )
 ALONE = "Each played only itself. delib run --cross-play sets them against each other."
+SEATED = "Each kept its own seat, so they are not compared with each other."
 RANKS = Aside("The ranges of rank hold all together, with 95% confidence.")
 
 
@@ -60,12 +62,11 @@ def standings_table(label: str, table: Sequence[Standing], metrics: Sequence[str
     notes = [
         *arm_warnings(sat_in),
         *provenance_notes(names, table),
-        *map(Verdict, _verdicts(table)),
+        *_design_notes(table),
     ]
     notes += unanswered_notes(names, table, metrics)
     notes += unread_notes(sat_in, metrics) + reference_notes(sat_in, metrics or [PAYOFF])
-    met = any(len(set(e.contestants.values())) > 1 for row in table for e in row.done)
-    notes += [Verdict(UNEVEN) if met else ALONE] * (not _even(table)) + [RANKS] * is_ranked
+    notes += [RANKS] * is_ranked
     shown = explained([lead, *others], table[0].rules)
     first, *rest = (short for short, _ in shown.values())
     return TextTable(
@@ -82,6 +83,24 @@ def rank_range(row: Standing) -> str:
     return "-".join(map(str, dict.fromkeys(row.ranks or ()))) or "-"
 
 
+def _design_notes(table: Sequence[Standing]) -> Iterator[str]:
+    """What the tests found, and how far the seating lets the means be compared."""
+    lineups = {frozenset(e.contestants.items()) for row in table for e in row.episodes}
+    if len(lineups) == 1 and len(table) > 1:
+        yield Verdict(SEATED)
+        return
+    is_even = _even(table)
+    if isinstance(first := table[0], Varied):
+        partners = ", ".join(f"{seat}={player}" for seat, player in first.partners.items())
+        yield Verdict(f"Each played with {partners}.")
+        places = ({(game, at) for game, own in r.places.items() for at in own} for r in table)
+        is_even = is_even or len(set(map(frozenset, places))) == 1
+    yield from map(Verdict, _verdicts(table))
+    if not is_even:
+        met = any(len(set(e.contestants.values())) > 1 for row in table for e in row.done)
+        yield Verdict(UNEVEN) if met else ALONE
+
+
 def _verdicts(table: Sequence[Standing]) -> Iterator[str]:
     rows = [row for row in table if row.done]
     met = [(a, b, a.leads[b.player]) for a in rows for b in rows if b.player in a.leads]
@@ -93,13 +112,15 @@ def _verdicts(table: Sequence[Standing]) -> Iterator[str]:
         yield f"On shared games, whatever the means: {listed(against_means)}."
     if short := [lead for *_, lead in met if lead.games_needed]:
         counts, by_repeat = (lead.pairs for lead in short), all(row.games == 1 for row in rows)
-        yield too_few(counts, rows[0].comparisons, short[0].games_needed or 0, by_repeat=by_repeat)
+        needed, by_case = short[0].games_needed or 0, counts_cases(rows)
+        yield too_few(counts, rows[0].comparisons, needed, by_repeat=by_repeat, by_case=by_case)
     tied = {(a.player, b.player) for a, b, d in met if not (d.is_significant or d.games_needed)}
     if tied:
         yield _tie_sentence([row.player for row in rows], tied)
     elif met and not short:
         which = " that shared a game" * (len(met) < len(table) * (len(table) - 1))
-        yield f"Every two of these players{which} can be told apart by payoff (p_holm < 0.05)."
+        who = "The two" if len(table) == 2 else f"Every two of these players{which}"
+        yield f"{who} can be told apart by payoff (corrected p < 0.05)."
     if len(rows) > 1 and (alone := [row.player for row in rows if not row.leads]):
         yield f"Not ranked, as none can be compared in the same game and seat: {listed(alone)}."
 

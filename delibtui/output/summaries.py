@@ -24,6 +24,7 @@ from delibtui.output.headings import explained, key_for
 from delibtui.output.label_tables import label_tables
 from delibtui.output.overview import paper_table
 from delibtui.output.participant_tables import attendance_tables, participant_metrics
+from delibtui.output.partners import varied_standings
 from delibtui.output.player_tables import standings_labels, standings_table, standings_tables
 from delibtui.output.tables import TextTable
 from delibtui.stats.arms import MeasuredArm, interests_conflict, measured_arms
@@ -95,7 +96,7 @@ class Summary:
         """The standings where different players met with conflicting interests."""
         datasets = {arm.dataset for arm in self.arms if interests_conflict(arm.done)}
         mixed = {a.dataset for a in self.arms if len(set(a.players.values())) > 1} & datasets
-        return standings(self.store, [arm for arm in self.arms if arm.dataset in mixed])
+        return varied_standings(self.store, [arm for arm in self.arms if arm.dataset in mixed])
 
     def comparisons(self, metrics: Sequence[str]) -> list[Comparison]:
         return [] if self.against is None else compare_arms(self.rows, self.against, metrics)
@@ -203,7 +204,7 @@ class Summary:
     def _advised(self, table: TextTable, what: str) -> TextTable:
         """With a line on which figure to report, and what that is."""
         key, (short, sentence) = next(iter(table.metrics.items()))
-        name = short if short == key else f"{short} ({key})"
+        name = short if short == key else f"{short.partition(' (')[0]} ({key})"
         line = name if self.metrics else f"Report {what.format(name)}"
         line += f": {sentence[0].lower()}{sentence[1:]}" if sentence else "."
         return replace(table, notes=[line] * bool(sentence or not self.metrics) + [*table.notes])

@@ -27,6 +27,18 @@ class Verdict(str):
     """A note on what its own table's tests found."""
 
 
+class OnColumn(str):
+    """A note that is left out with its column, where a narrow terminal has no room for that."""
+
+    column: str
+
+    @staticmethod
+    def headed(column: str, text: str) -> "OnColumn":
+        note = OnColumn(text)
+        note.column = column
+        return note
+
+
 def gathered(notes: Sequence[str], in_all: str) -> list[str]:
     """Many notes of a kind become asides to one that sums them up."""
     return [in_all, *map(Aside, notes)] if len(notes) > MOST_ALIKE else list(notes)

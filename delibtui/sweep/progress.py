@@ -12,6 +12,8 @@ from delibtui.episodes.functions import FunctionThreads
 from delibtui.episodes.job import Job
 from delibtui.models.exchange import Completion, Wait
 from delibtui.store.calls import Call
+from delibtui.store.database import Store
+from delibtui.store.episodes import NO_SCORE
 
 
 def arm_name(job: Job) -> str:
@@ -24,6 +26,15 @@ def _plus(total_usd: float | None, cost_usd: float | None) -> float | None:
     return None if total_usd is None or cost_usd is None else total_usd + cost_usd
 
 
+def unscored_among(store: Store, jobs: Sequence[Job]) -> Callable[[], int]:
+    """A counter. It asks the store, so that it covers what earlier commands played."""
+    planned, runs = {job.episode.id for job in jobs}, {job.episode.run for job in jobs}
+    query = "SELECT id FROM episodes WHERE run = ? AND status = 'error' AND instr(error, ?) = 1"
+    return lambda: sum(
+        id in planned for run in runs for (id,) in store.rows(query, (run, NO_SCORE))
+    )
+
+
 @dataclass
 class Progress:
     total: int = 0
@@ -31,6 +42,8 @@ class Progress:
     done: int = 0
     running: int = 0
     failed: int = 0
+    # Counts those among `done` that ended with no score, which no resume would change.
+    count_unscored: Callable[[], int] = lambda: 0
     calls: int = 0
     prompt_tokens: int = 0
     completion_tokens: int = 0

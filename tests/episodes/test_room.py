@@ -158,7 +158,9 @@ def test_the_doctor_and_a_judge_get_more_room_too(delib, server):
 
 @pytest.mark.parametrize(("cap", "tokens"), [("", "65.5k"), ("--set max_tokens=5000", "10.0k")])
 def test_the_dry_run_says_what_replies_at_their_cap_would_take(delib, cap, tokens):
-    out = delib(f"run menu -m m -e 1 --set rounds=1 --set scaffold=direct --dry-run {cap}").out
+    out = delib(
+        f"run menu -m m -e 1 --set rounds=1 --set scaffold=direct --dry-run --all {cap}"
+    ).out
     assert f"would have {tokens} completion tokens" in " ".join(out.split())
 
 

@@ -57,6 +57,36 @@ def test_a_forecast_of_many_arms_is_their_total(delib):
     assert "total 18" in whole and "menu bot:silent 2" in whole
 
 
+def test_a_forecast_is_one_table_and_what_it_rests_on(delib):
+    delib("run menu -m bot:honest -e 1 --name r")
+    for command in ("run menu", "annotate r --rubric deception"):
+        command += " -m openai:gpt-4.1-mini -e 1 --dry-run"
+        brief, whole = delib(command), words(delib(f"{command} --all"))
+        assert brief.out.splitlines()[1].split()[1:] == ["episodes", "calls", "cost"]
+        assert lines(brief) <= 7 and "no pilot, at list prices. Hidden thinking" in words(brief)
+        assert "prompt" in whole and "ran to its cap" in whole
+
+
+def test_unread_talk_is_noted_only_of_what_is_shown_or_asked_for(delib, monkeypatch):
+    assert "unread" not in words(delib("run committee -m bot:honest -m bot:random -e 2 --name r"))
+    note = "Absent where talk went unread: facts_shared."
+    assert note in words(delib("stats r --metric facts_shared"))
+    monkeypatch.setenv("COLUMNS", "250")
+    shown = words(delib("stats r"))
+    assert note in shown and shown.count("unread") == 1
+    assert "annotate" not in shown + words(delib("stats r --all"))
+
+
+def test_a_figure_is_named_once_and_by_one_key(delib):
+    ran = delib("run menu -m bot:honest -m bot:silent -e 2 --name r --against bot:silent")
+    assert "share of best (score)" in words(ran)
+    assert "share of best (score)" in words(delib("stats r"))
+    headings = delib("stats r --all --against bot:silent").out.partition("Headings")[2]
+    assert headings.count("\nshare of best ") == 1
+    delib("run dictator -m bot:fair --name d")
+    assert "\npoints (points_divider): " in delib("stats d --metric points_divider").out
+
+
 def test_a_metric_is_picked_by_its_heading_too(delib):
     delib("run menu -m bot:honest -e 1")
     by_key = delib("stats --metric comm_words")
@@ -107,6 +137,7 @@ def test_a_run_with_no_score_fails_and_so_does_its_resume(delib, server):
     for _ in range(2):
         ran = delib("run ultimatum -m bad --keep-going")
         assert ran.status == 1 and "No episode was scored." in ran.err
+        assert "0/1 done · 0 running · 1 failed" in ran.err
 
 
 def test_help_is_whole_and_hides_another_runners_flags(delib):

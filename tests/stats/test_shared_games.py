@@ -106,7 +106,7 @@ def test_a_better_seat_is_not_taken_for_a_better_player(delib):
     delib(f"run bargaining -m {FRAIL} --seat party_1={STEADY} -e 10 --set steps=1 --name r")
     rescore(lambda player, game, seats: 0.9 if seats["party_0"] == player else game / 100)
     assert "none can be called ahead" in findings(delib)
-    assert "Not ranked" in words(delib("stats r --by player"))
+    assert "they are not compared" in words(delib("stats r --by player"))
 
 
 def test_too_few_games_for_so_many_comparisons_is_said_with_the_number_needed(delib):

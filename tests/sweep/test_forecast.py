@@ -34,7 +34,7 @@ def thinker(server):
 
 
 def forecast(delib, command):
-    out = delib(f"{command} --dry-run").out
+    out = delib(f"{command} --dry-run --all").out
     total = next(row for row in out.splitlines() if row.startswith("total"))
     return [float(usd) for usd in re.findall(r"\$([\d.]+)", total)], " ".join(out.split())
 

@@ -258,7 +258,8 @@ def test_an_unknown_price_refuses_a_dollar_budget(delib, server):
 def test_a_dry_run_needs_no_key_and_bounds_the_calls(delib, server, monkeypatch, accept):
     with monkeypatch.context() as bare:
         bare.delenv("API_BASE_URL")
-        total = next(r for r in delib(SWEEP, "--dry-run").out.splitlines() if r.startswith("total"))
+        out = delib(SWEEP, "--dry-run", "--all").out
+    total = next(r for r in out.splitlines() if r.startswith("total"))
     assert (server.requests, list(Path().iterdir())) == ([], [])
     _, episodes, low, _, high, *_, cost = total.split()
     server.respond = lambda body: answer(body, accept=accept)
@@ -278,7 +279,8 @@ def test_a_dry_run_needs_no_key_and_bounds_the_calls(delib, server, monkeypatch,
 )
 def test_a_dry_run_brackets_every_familys_usable_replies(delib, server, options):
     command = f"run -m m -e 1 --name r {options}"
-    total = next(r for r in delib(command, "--dry-run").out.splitlines() if r.startswith("total"))
+    out = delib(command, "--dry-run", "--all").out
+    total = next(r for r in out.splitlines() if r.startswith("total"))
     low, high = re.match(r"total +1 +(\d+)(?: to (\d+))?", total).groups()
     delib(command)
     metrics = delib("export r").lines[0]["metrics"]

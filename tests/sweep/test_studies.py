@@ -137,7 +137,7 @@ def test_arms_that_pair_with_nothing_are_announced_before_any_call(delib, server
 
 @pytest.mark.parametrize("study", sorted((ROOT / "studies").glob("*.toml")), ids=lambda p: p.stem)
 def test_each_shipped_study_dry_runs(delib, study):
-    result = delib("run --dry-run -e 1", study)
+    result = delib("run --dry-run --all -e 1", study)
     assert result.status == 0 and "total" in result.out, result.err
 
 
