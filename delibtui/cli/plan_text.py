@@ -89,7 +89,7 @@ def _caveats(advice: Advice, bill: Expense) -> Iterator[str]:
             f"with {advice.neediest.per_case} variants each."
         )
     if advice.neediest.is_flat:
-        yield "Its gaps never varied, so the plan assumes that now and then one will."
+        yield "The difference was the same in every game. The plan allows for a rare exception."
     if advice.has_people and not all(arm.unit for arm in advice.arms):
         growth = advice.size / advice.neediest.had
         yield f"Arms with no people need {growth:.1f} times their episodes, in the same run."

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from delibtui.people.live import KeyboardGame
 
 Plain = Annotated[bool, Option("--plain", help="Play by lines, for screen readers and pipes.")]
-PlayerName = Annotated[str | None, Option(help="Store your games as human:NAME, not human.")]
+PlayerName = Annotated[str | None, Option(help="Go by human:NAME, not human.")]
 
 
 def has_terminal() -> bool:

@@ -91,9 +91,9 @@ def _samples(episode: Episode) -> bool:
 
 
 def _events(store: Store, episode: Episode) -> list[tuple[Any, ...]]:
-    """Those that a seat saw. The rest include readings of the clock."""
-    events = read_events(store, episode.id)
-    return [(e.turn, e.seat, e.kind, e.text) for e in events if e.audience]
+    """Those that a seat saw, as the rest include readings of the clock, and the score."""
+    seen = (event for event in read_events(store, episode.id) if event.audience)
+    return [*((e.turn, e.seat, e.kind, e.text, e.data) for e in seen), (episode.score,)]
 
 
 def _replies(store: Store, episode: Episode) -> list[tuple[Any, ...]]:

@@ -220,3 +220,10 @@ def test_an_error_gives_its_line_and_none_of_ours(command, right, wrong, line, c
     failed = command("run pot.py -m bot:random")
     assert failed.status and cause in said(failed) and f"line {line}" in said(failed)
     assert "delibtui/" not in failed.err
+
+
+@pytest.mark.parametrize("score", ['events[-1].data["total"] / 80', "0.5"])
+def test_repeats_whose_moves_differ_are_no_copies_though_the_game_tells_nothing(command, score):
+    Path("pot.py").write_text(POT.replace('events[-1].data["total"] / 80', score))
+    command("run pot.py -m bot:random --repeats 4 --name r")
+    assert command("stats r --format json").json[0]["n"] == 4

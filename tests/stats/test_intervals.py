@@ -103,6 +103,7 @@ def test_a_contribution_with_no_spread_gets_no_point_interval():
     episodes = [
         SimpleNamespace(
             participants=None,
+            level_share=None,
             game=game,
             game_hash=game,
             contestants={"one": a, "two": "a"},
