@@ -6,6 +6,7 @@ from math import inf
 from delibtui.output.headings import explained, heading
 from delibtui.output.notes import answerer_notes, unit_notes, unread_notes
 from delibtui.output.numbers import interval, marked_mean, mean_and_error
+from delibtui.output.partners import fixed_partners
 from delibtui.output.tables import Aside, TextTable
 from delibtui.stats.crossplay import CrossPlay, Pair
 
@@ -31,7 +32,11 @@ def _matrix_table(table: CrossPlay, bare: bool) -> TextTable:
 
     corner = "player \\ partner" if table.is_own else " \\ ".join(table.seats)
     corner = corner if len(table.seats) == 2 else "one seat \\ the rest"
-    rows = [[a, *(cell((a, b)) for b in table.players)] for a in table.players]
+    down, across = list(table.players), list(table.players)
+    if table.matrix and fixed_partners(table.played.episodes):
+        down = [a for a in down if any(a == pair[0] for pair in table.matrix)]
+        across = [b for b in across if any(b == pair[1] for pair in table.matrix)]
+    rows = [[a, *(cell((a, b)) for b in across)] for a in down]
     family = table.played.rules
     notes = [f"The row's player's own payoff, and in brackets {heading('score', family)}."]
     notes = notes if table.joint and not bare else []
@@ -40,7 +45,7 @@ def _matrix_table(table: CrossPlay, bare: bool) -> TextTable:
     title = _title(table, f"{heading(table.metric, family)} by partner")
     return TextTable(
         title,
-        [corner, *table.players],
+        [corner, *across],
         rows,
         notes=notes,
         metrics=explained([table.metric], family),
@@ -48,8 +53,10 @@ def _matrix_table(table: CrossPlay, bare: bool) -> TextTable:
 
 
 def _effects_table(table: CrossPlay) -> TextTable:
-    rows = []
+    rows, partners = [], fixed_partners(table.played.episodes).values()
     for player, c in sorted(table.contributions.items(), key=lambda e: -e[1].mean if e[1] else inf):
+        if not c and player in partners:
+            continue
         row = [marked_mean(c), interval(c), str(c.n), str(c.games)] if c else ["-"] * 4
         if table.joint:
             joint = table.joint.contributions[player]

@@ -18,6 +18,7 @@ class Varied(Standing):
     """A player in the seats that varied, though it may be the fixed partner as well."""
 
     partners: Mapping[str, str] = field(default_factory=dict)  # by seat
+    met_others: bool = False  # whether different players ever shared the varied seats
 
     def seats_in(self, episode: Episode) -> list[str]:
         return [seat for seat in super().seats_in(episode) if seat not in self.partners]
@@ -26,7 +27,7 @@ class Varied(Standing):
         varied = len(episode.contestants) - len(self.partners)
         if len(self.seats_in(episode)) == varied:
             yield WHOLE_TABLE, episode
-        if varied > 1:
+        if self.met_others:
             yield from super().sittings(episode)
 
 
@@ -34,12 +35,12 @@ def varied_standings(store: Store, arms: Sequence[MeasuredArm]) -> list[list[Sta
     """As `standings`, less any fixed partner."""
     tables = []
     for group in by_condition(arms):
-        partners = _fixed_partners([episode for arm in group for episode in arm.episodes])
+        partners = fixed_partners([episode for arm in group for episode in arm.episodes])
         tables += [_beside(store, group, partners)] if partners else standings(store, group)
     return tables
 
 
-def _fixed_partners(episodes: Sequence[Episode]) -> dict[str, str]:
+def fixed_partners(episodes: Sequence[Episode]) -> dict[str, str]:
     """None if nobody was varied, or if people played, since a study is about them."""
     lineups = {frozenset(episode.contestants.items()) for episode in episodes}
     fixed = frozenset.intersection(*lineups)
@@ -58,13 +59,15 @@ def _beside(
     unnamed = dict.fromkeys(partners, PARTNER)
     apart = [replace(arm, episodes=seated(arm.episodes, unnamed)) for arm in group]
     real = dict(zip(map(id, apart), group, strict=True))
+    varied = ({*e.contestants.values()} - {PARTNER} for arm in apart for e in arm.episodes)
+    met_others = any(len(players) > 1 for players in varied)
     rows: list[Standing] = []
     for row in (row for table in standings(store, apart) for row in table):
         if row.player != PARTNER:
             own = {part.name: getattr(row, part.name) for part in fields(row)}
             own["episodes"] = seated(row.episodes, partners)
             own["sat_in"] = [real.get(id(arm), arm) for arm in row.sat_in]
-            rows.append(Varied(**own, partners=partners))
+            rows.append(Varied(**own, partners=partners, met_others=met_others))
     ranking = Ranking(rows, PAYOFF)
     for row in rows:
         row.leads = {other.player: lead for other, lead in ranking.leads(row)}

@@ -40,6 +40,13 @@ def test_players_that_fill_several_seats_beside_a_partner_are_compared(delib):
     assert [(len(e.leads), e.leads[0].pairs) for e in board().entries] == [(1, 3), (1, 3)]
 
 
+def test_a_partner_leaves_no_caveat_and_no_empty_row(delib):
+    players = "-m bot:honest -m bot:random -e 1"
+    assert "side by side" not in words(delib(f"run stakeholders {players} --seat p1=bot:doormat"))
+    said = words(delib(f"run committee {players} --seat member_1=bot:silent --cross-play"))
+    assert said.count("bot:silent") == 1 and "- -" not in said
+
+
 def test_variants_of_a_case_are_not_called_shared_games(delib):
     delib("data generate committee --name few --count 2 --members 3 --rounds 1")
     delib("data vary few --count 2 --name varied")
