@@ -3,14 +3,14 @@
 import shlex
 import sys
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
 
-from delibtui.cli.options import GameCode, ImportOptions, pairs
+from delibtui.cli.options import GameCode, ImportOptions, Sets, axes, pairs
 from delibtui.errors import InputError, user_path
 
 if TYPE_CHECKING:
@@ -296,32 +296,54 @@ def _save(dataset: "Dataset", force: bool) -> None:
 def check(
     name: DatasetName,
     number: Annotated[int | None, Option("--game", help="Check this game alone.")] = None,
+    sets: Sets = None,
     form: Form = "table",
     everything: All = False,
     code: GameCode = None,
 ) -> None:
     """Verify every game, and measure the baselines that show how much talk matters."""
     from dataclasses import replace
+
+    from delibtui.datasets.loose import open_dataset
+    from delibtui.sweep.conditions import choices_for, require_known_settings, shared_settings
+
+    dataset, varied = open_dataset(name, code=code or ()), axes(sets)
+    require_known_settings(varied, [dataset.family])
+    conditions = choices_for(dataset, varied) if varied else [dataset.settings]
+    for settings in conditions if varied else ():
+        shared_settings(dataset.family, settings)
+    for place, settings in enumerate(conditions):
+        if place:  # games remember what was checked, so each condition reads its own
+            dataset = open_dataset(name, code=code or ())
+        games = dataset.games if number is None else {number: dataset.game(number)}
+        chosen = {key: settings[key] for key in varied}
+        _check(replace(dataset, games=games, settings=settings), chosen, form, everything)
+
+
+def _check(dataset: "Dataset", chosen: Mapping[str, Any], form: str, everything: bool) -> None:
     from itertools import accumulate, islice
 
     from delibtui.cli.output import print_json, print_tables
-    from delibtui.datasets.loose import open_dataset
     from delibtui.datasets.making import brief_review, check_dataset, mean_figures
     from delibtui.engine.escaping import for_terminal
     from delibtui.output.headings import heading
     from delibtui.output.numbers import figure
     from delibtui.output.tables import TextTable
 
-    dataset = open_dataset(name, code=code or ())
-    if number is not None:
-        dataset = replace(dataset, games={number: dataset.game(number)})
-    figures = check_dataset(dataset)
+    condition = " ".join(f"{key}={value}" for key, value in chosen.items())
+    try:
+        figures = check_dataset(dataset)
+    except InputError as error:
+        if not chosen:
+            raise
+        raise InputError(f"With {condition}: {error}") from None
     means = mean_figures(figures)
     if form == "json":
         header = {
             "dataset": dataset.name,
             "family": dataset.family.name,
             "games": len(dataset.games),
+            **({"set": dict(chosen)} if chosen else {}),
         }
         per_game = [{"game": number, **game} for number, game in figures.items()]
         # What is not a number has no mean, but a dataset of one game can show it all the same.
@@ -330,7 +352,7 @@ def check(
     else:
         count = len(dataset.games)
         games = f"all {count} games" if count > 1 else f"game {next(iter(dataset.games))}"
-        title = f"{dataset.name}: {games} verified"
+        title = f"{dataset.name}: {games} verified" + f" with {condition}" * bool(chosen)
         rows = [
             [
                 heading(key, dataset.family),
@@ -339,7 +361,9 @@ def check(
             for key, value in means.items()
         ]
         shown = rows if everything else rows[:MAX_FIGURES]
-        print_tables([TextTable(title, ["figure", "mean"], shown)])
+        # A family works its figures out from the game alone.
+        column = "mean before --set" if chosen else "mean"
+        print_tables([TextTable(title, ["figure", column], shown)])
         reviews = {n: game["review"] for n, game in figures.items() if "review" in game}
         first = next(iter(dataset.games))
         brief = brief_review(dataset, first)

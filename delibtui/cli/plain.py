@@ -5,6 +5,7 @@ import signal
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import zip_longest
 from typing import Any
 
 from delibtui.cli.output import say, warn
@@ -25,6 +26,7 @@ from delibtui.files import ENCODING
 from delibtui.models.exchange import Stopped
 from delibtui.output.drawing import Block, draw, event_label, prose
 from delibtui.output.ending import ending
+from delibtui.output.truth import truth_of
 from delibtui.people.live import KeyboardGame
 from delibtui.people.moves import hints_within, make_move, needs
 from delibtui.players.ticks import ALL, WORDS_BESIDE, Ticks, claims_field, in_words, who_reads
@@ -126,9 +128,12 @@ class LinePlayer:
         self._entered = {}
         self._ticks = {n: Ticks(f) for n, f in ask.schema.fields.items() if isinstance(f, Claims)}
         action = self._choose(self.live.person.aids.actions(ask))
-        for name, kind in ask.schema.only(needs(ask, action)).fields.items():
-            if name not in self._ticks:
-                self._entered[name] = self._ask_field(name, kind)
+        fields = ask.schema.only(needs(ask, action)).fields
+        names = [name for name in fields if name not in self._ticks]
+        if names[1:]:
+            write(f"Answer on one line each, in this order: {', '.join(names)}.")
+        for name, following in zip_longest(names, names[1:]):
+            self._entered[name] = self._ask_field(name, fields[name], following)
         claims = {name: ticks.claims for name, ticks in self._ticks.items()}
         return make_move(ask, action, self._entered | claims)
 
@@ -138,7 +143,7 @@ class LinePlayer:
         by_word = {action.label.split(",")[0].lower(): action for action in actions}
         return by_word[self._ask_field("action", Choice(tuple(by_word), "action"))]
 
-    def _ask_field(self, name: str, kind: Field) -> Any:
+    def _ask_field(self, name: str, kind: Field, following: str | None = None) -> Any:
         hints = hints_within(name, self.live.person.aids.hints())
         for picker in _pickers(kind):
             for number, option in enumerate(picker.options, 1):
@@ -154,8 +159,11 @@ class LinePlayer:
         if ticks:
             readers = who_reads(self.live.person.listening_bots)
             write(f"{readers} /tell lists them; /tell all ticks them.")
+        question = f"{name}{': ' + kind.help if kind.help else ''}{format_hint(kind)}"
+        if name == MESSAGE and following:  # any line passes as a message, even the next answer
+            question += f" (in words; {following} is asked next)"
         while True:
-            line = self.read(f"{name}{', ' + kind.help if kind.help else ''}{format_hint(kind)}?")
+            line = self.read(f"{question}?")
             command, _, rest = line.partition(" ")
             if line == "/draft" and name == MESSAGE:
                 line = self._draft()
@@ -295,7 +303,7 @@ def play_by_lines(live: KeyboardGame) -> int:
     ended = load_transcript(live.store, find_episode(live.store, episode.id))
     person.catch_up()
     write("\nThe game is over. The truth:")
-    write_blocks(prose(ended.family.display.describe(ended.setup.game)))
+    write_blocks(truth_of(ended))
     show = f"delib show {episode.id}{code_option(episode)}"
     write_blocks(ending(ended, list(live.people), show))
     return 0

@@ -12,11 +12,14 @@ from delibtui.engine.logs import ImportedLog, SkippedLog
 from delibtui.engine.model import Strict
 from delibtui.engine.panels import Aids, Panel
 from delibtui.engine.player import Turn
+from delibtui.engine.script import Ask
 from delibtui.engine.setup import AnySetup
 from delibtui.errors import InputError
 
 Options = Mapping[str, str]
 Events = Sequence[Event]
+Asks = Mapping[tuple[int, str], Ask]  # by turn and seat
+MoveValues = Mapping[tuple[int, str], Mapping[str, Any]]
 Headings = Mapping[str, tuple[str, str]]
 Logs = Sequence[ImportedLog | SkippedLog]
 Varied = tuple[Sequence[Any], Sequence[str]]
@@ -90,6 +93,8 @@ class Display:
     describe: Callable[[Any], str] = lambda game: game.model_dump_json(indent=2)  # secrets and all
     # The game after these events, with nothing hidden. If it is empty, turn metrics are plotted.
     board: Callable[[AnySetup, Events], list[Panel]] = lambda setup, events: []
+    # What a person is shown when the game is over. If it is empty, `describe` is shown.
+    truth: Callable[[AnySetup, Events], list[Panel]] = lambda setup, events: []
     aids_type: type[Aids[Any]] = Aids
     # Those that hold for this game under these settings, for tables and plots.
     references: Callable[[AnySetup], Sequence[Reference]] = lambda setup: ()
@@ -115,5 +120,8 @@ class Diagnostics:
     swap_secrets: Callable[[AnySetup, str, Events], Any] = lambda *_: _lacks("swap_secrets")
     # The fields of this move that the rules did not read, which an export of moves leaves empty.
     unread: Callable[[Move], Iterable[str]] = lambda move: ()
+    # More columns for an export of moves, by turn and seat, such as `{"value": {"cost": 3}}`.
+    # They may be secret: a game that people are still playing gets none.
+    move_values: Callable[[AnySetup, Events, Asks], MoveValues] = lambda setup, events, asks: {}
     # For `--dry-run`: fields of a move that make the game last longest (if True), or end soonest.
     forecast_move: Callable[[Turn, bool], Move] = lambda turn, longest: {}

@@ -11,6 +11,7 @@ from typing import Any, TextIO
 from delibtui.engine.escaping import for_csv
 from delibtui.engine.events import FORFEIT, MOVE, OUTCOME
 from delibtui.engine.match import Diverged, Match
+from delibtui.engine.rules import family_events
 from delibtui.engine.schema import Field, Record, Table
 from delibtui.engine.script import Ask
 from delibtui.engine.seats import Seat
@@ -31,7 +32,7 @@ FIRST_COLUMNS = (
 _OF_THE_EPISODE = ("game", "repeat", "run", "dataset", "family", "status", "parent", "score")
 WHEN = ("round", "stage", "phase", "step")  # the keys of a request's data that become columns
 # The kinds of column, in the order in which they are printed.
-OWN, ASKED, SETTING, FIELD, RESULT = range(5)
+OWN, ASKED, SETTING, FIELD, RESULT, VALUE = range(6)
 _NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 
 Column = tuple[int, tuple[str, ...]]  # its kind, and its path there
@@ -115,6 +116,9 @@ def _rows(
         asks = {} if withheld or not transcript.events else requests_in(transcript)
         if asks is None:
             unreplayed[source_of(episode.family)] = None
+        played = family_events(transcript.setup, transcript.events)
+        values_of = transcript.family.diagnostics.move_values
+        values = values_of(transcript.setup, played, asks) if asks else {}
         roles = {str(seat): Seat(seat).role for seat in transcript.seats()}
         outcome = next((e.data for e in transcript.events[-1:] if e.kind == OUTCOME), {})
         results, settings = _flat(RESULT, outcome), _flat(SETTING, episode.condition)
@@ -150,7 +154,7 @@ def _rows(
                 unread = set(transcript.family.diagnostics.unread(dict(event.data)))
                 move = {name: value for name, value in event.data.items() if name not in unread}
                 row |= _flat(FIELD, _in_full(ask.schema, move) if ask else move)
-            yield row | results
+            yield row | results | _flat(VALUE, values.get((event.turn, seat), {}))
     for source in unreplayed:
         remedy = f" Add --code {source} for those." if is_game_file(source) else ""
         warn_of(

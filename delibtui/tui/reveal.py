@@ -10,9 +10,9 @@ from textual.containers import Horizontal
 from textual.widgets import Static
 
 from delibtui.episodes.transcript import Transcript
-from delibtui.output.drawing import prose
 from delibtui.output.ending import all_figures, ending, own_results
 from delibtui.output.headings import heading
+from delibtui.output.truth import truth_of
 from delibtui.tui.base import Page, label
 from delibtui.tui.keys_line import KeysLine
 from delibtui.tui.lines import LinesView
@@ -36,7 +36,7 @@ class RevealScreen(Page):
         title = " · ".join(["Game over", *own_results(ended.episode, self._people)])
         yield Static(label(title), id="title")
         truth = LinesView("The truth", more="Tab, ↓")
-        truth.show(prose(ended.family.display.describe(ended.setup.game)))
+        truth.show(truth_of(ended))
         self._show_result()
         yield Horizontal(self.result, truth)
         yield KeysLine()

@@ -15,7 +15,9 @@ MAX_ROUNDS_SHOWN = 12
 MAX_CELL_CHARS = 40
 
 
-def panels(seats: Sequence[str], events: Sequence[kit.Event]) -> list[kit.Panel]:
+def panels(
+    seats: Sequence[str], events: Sequence[kit.Event], every_round: bool = False
+) -> list[kit.Panel]:
     """They hold only what is in these events."""
     rows: dict[tuple[int, str], dict[str | None, Any]] = {}
     totals: dict[str, dict[int, float]] = {}
@@ -31,7 +33,8 @@ def panels(seats: Sequence[str], events: Sequence[kit.Event]) -> list[kit.Panel]
             mark = " (default)" * data.get("defaulted", False)
             rows.setdefault((data[ROUND], name), {})[seat] = written(value) + mark
     last = max((number for number, _ in rows), default=0)
-    recent = {key: row for key, row in rows.items() if not 0 < key[0] <= last - MAX_ROUNDS_SHOWN}
+    dropped = 0 if every_round else last - MAX_ROUNDS_SHOWN
+    recent = {key: row for key, row in rows.items() if not 0 < key[0] <= dropped}
     by_seat = [
         [f"{number or 'setup'} {name}", *(_cell(row.get(seat, "")) for seat in seats)]
         for (number, name), row in recent.items()
@@ -40,7 +43,12 @@ def panels(seats: Sequence[str], events: Sequence[kit.Event]) -> list[kit.Panel]
     if sums:
         by_seat.append(["total points", *(_cell(sums.get(seat, "")) for seat in seats)])
     drawn: list[kit.Panel] = [kit.Grid("Choices and points by round", ["round", *seats], by_seat)]
-    if table := {name: row[None] for (_, name), row in rows.items() if None in row}:
+    table = {
+        f"{number or 'setup'} {name}" if every_round else name: row[None]
+        for (number, name), row in rows.items()
+        if None in row
+    }
+    if table:
         drawn.append(kit.Lines("Values", [f"{name} = {value}" for name, value in table.items()]))
     if last > 1 and totals:
         series = [kit.Series(seat, list(points.items())) for seat, points in totals.items()]
@@ -55,6 +63,14 @@ def _cell(value: Any) -> str:
 
 def draw_board(setup: Setup, events: Sequence[kit.Event]) -> list[kit.Panel]:
     return panels(given(setup)["seats"], events)
+
+
+def truth(setup: Setup, events: Sequence[kit.Event]) -> list[kit.Panel]:
+    """The settings as they were played, and every round's draws, choices and points."""
+    names = given(setup)
+    seats = names.pop("seats")
+    played = kit.Lines("Played with", [f"{name} = {written(v)}" for name, v in names.items()])
+    return [played, *(p for p in panels(seats, events, True) if not isinstance(p, kit.Plot))]
 
 
 def turn_metrics(setup: Setup, events: Sequence[kit.Event]) -> list[kit.TurnMetrics]:

@@ -7,7 +7,7 @@ from math import inf
 from typing import Any
 
 from delibtui import kit
-from delibtui.families.stages import board, bots, shown, trials
+from delibtui.families.stages import board, bots, ledger, shown, trials
 from delibtui.families.stages.game import Game
 from delibtui.families.stages.names import DEFAULTED
 from delibtui.families.stages.rows import games_of_file
@@ -58,11 +58,13 @@ class Stages(kit.Family[Game, Settings]):
     display = kit.Display(
         describe=board.describe,
         board=board.draw_board,
+        truth=board.truth,
         aids_type=board.Aids,
         references=_references,
     )
     diagnostics = kit.Diagnostics(
         turn_metrics=board.turn_metrics,
+        move_values=ledger.move_values,
         swap_secrets=swap_secrets,
         forecast_move=trials.forecast_move,
     )

@@ -114,12 +114,12 @@ def _of_bots(rules: Rules) -> Iterator[Place]:
         yield from (Place(f"[bots.{bot}] {name}", source) for name, source in formulas.items())
 
 
-def _everywhere(rules: Rules) -> list[Place]:
+def everywhere(rules: Rules) -> list[Place]:
     return [*_before_play(rules), *_in_play(rules), *_of_bots(rules)]
 
 
 def _used(rules: Rules) -> dict[str, int]:
-    return {use.name: 0 for place in _everywhere(rules) for use in place.uses}
+    return {use.name: 0 for place in everywhere(rules) for use in place.uses}
 
 
 def names_from_rows(rules: Rules) -> list[str]:
@@ -179,7 +179,7 @@ def require_sound_names(rules: Rules, columns: Sequence[str]) -> None:
 
 def _require_no_slips(rules: Rules) -> None:
     slips = Slips(rules)
-    for place in _everywhere(rules):
+    for place in everywhere(rules):
         if isinstance(place.source, str):
             try:
                 slips.require_none(place.tree, is_test=place.is_test)

@@ -7,10 +7,11 @@ from typing import Any
 
 from delibtui import kit
 from delibtui.families.stages.bots import Scripted, choices_at
+from delibtui.families.stages.braces import unfilled
 from delibtui.families.stages.fields import NOISE
 from delibtui.families.stages.formulas import Fault
 from delibtui.families.stages.limits import MAX_SEAT_STEPS
-from delibtui.families.stages.names import POINTS, unused_constants
+from delibtui.families.stages.names import POINTS, Place, everywhere, unused_constants
 from delibtui.families.stages.rules import RESULT, Play, rules_text
 from delibtui.families.stages.scoring import points_range
 from delibtui.families.stages.settings import chosen
@@ -201,6 +202,12 @@ def require_playable(setup: Setup) -> None:
 def require_bots(setup: Setup, bots: Mapping[str, str]) -> None:
     if own := {seat: name for seat, name in bots.items() if name in setup.game.rules.bots}:
         _check(setup, repr(own), (_with_bots(setup, own, seed, False) for seed in range(4)))
+    rules = setup.game.rules
+    for name in (name for name in own.values() if ("braces", name) not in rules.memo):
+        rules.memo["braces", name] = True
+        said = Place(f"[bots.{name}] {kit.MESSAGE}", rules.bots[name].get(kit.MESSAGE))
+        for slip in unfilled(setup.game, said):
+            kit.warn(slip)  # an error would keep a run that has begun from resuming
 
 
 def review(setup: Setup) -> list[str]:
@@ -217,6 +224,8 @@ def review(setup: Setup) -> list[str]:
         rules.memo["doubted"] = True
         for doubt in _doubts(setup):
             kit.warn(doubt)
+        if slips := [slip for place in everywhere(rules) for slip in unfilled(setup.game, place)]:
+            raise kit.InputError("\n".join(slips))
     return []
 
 
