@@ -134,7 +134,9 @@ def test_the_report_opens_with_warnings_and_then_its_findings(delib, server):
     delib("run menu -m bot:honest -m bot:silent -m m -e 8 --set rounds=2 --keep-going --name r")
     delib("report r")
     top = Path("report.html").read_text().partition("<table>")[0]
-    assert 0 < top.index("were forfeited") < top.index("In menu, bot:honest scored highest")
+    assert (
+        0 < top.index("</mark> m forfeited 100%") < top.index("In menu, bot:honest scored highest")
+    )
     assert "ahead of all the others" in top
 
 

@@ -23,6 +23,7 @@ from delibtui.output.arm_tables import headline_metrics, stats_tables
 from delibtui.output.charts import Chart, charts_of
 from delibtui.output.comparison_tables import comparison_tables
 from delibtui.output.crossplay_tables import cross_play_tables
+from delibtui.output.doubts import arm_warnings
 from delibtui.output.drawing import event_label
 from delibtui.output.figures import COLOURS
 from delibtui.output.headings import heading
@@ -38,7 +39,7 @@ from delibtui.output.report.rubrics import marked_words, rubric_sections
 from delibtui.output.report.svg import inline_svg
 from delibtui.output.summaries import Summary
 from delibtui.output.tables import TextTable
-from delibtui.stats.arms import READ, MeasuredArm, labelled_warnings
+from delibtui.stats.arms import READ, MeasuredArm
 from delibtui.stats.grouping import grouped
 from delibtui.store.database import Store, to_json
 from delibtui.store.episodes import list_runs
@@ -106,7 +107,7 @@ def render_report(summary: Summary, *, reveal: bool = False) -> str:
         runs=[run for run in list_runs(store) if run.name in names],
         episodes=episodes,
         version=version("delibtui"),
-        warnings=labelled_warnings(arms),
+        warnings=[w.removeprefix("Warning: ") for w in arm_warnings(arms) + summary.forfeits],
         findings=list(findings(arms, contested, compared, summary.lead)),
         overview=[
             *main_tables(arms, compared),
