@@ -42,7 +42,9 @@ def main_table(
         players += f" ({arm.run})" * (repeated[place] > 1)
         for metric in metrics or headline_metrics(arm)[:1]:
             if metric in (*arm.metrics, EFFICIENCY) or not arm.done:
-                row = rows.setdefault((f"{task} ({heading(metric, arm.rules)})", players), {})
+                name = heading(metric, arm.rules)
+                title = f"{task}: {name}" if "(" in name else f"{task} ({name})"
+                row = rows.setdefault((title, players), {})
                 row[column] = metric_cell(arm, metric) + _star(comparisons.get(id(arm)), metric)
     columns = sorted({column for *_, column in places}, key=_column_order)
     body = [[*label, *(row.get(c, "-") for c in columns)] for label, row in sorted(rows.items())]
@@ -51,12 +53,22 @@ def main_table(
     short = dict.fromkeys(filter(None, (too_few_games(shown, compared, name) for name in names)))
     legend = [STAR] * bool(shown) + list(short)
     notes = [
-        f"Mean ± standard error over {sampled(arms)}.",
+        f"Mean ± standard error over {units_of(arms)}.",
         *provenance_notes(arm_labels(arms), arms),
     ]
     notes += unread_notes(arms, metrics) + reference_notes(arms, names)
     headings = ["task", "players", *(column or "mean" for column in columns)]
     return TextTable("Players by conditions", headings, body, 2, notes, legend=legend)
+
+
+def units_of(arms: Sequence[MeasuredArm]) -> str:
+    """What their standard errors and intervals are over."""
+    kinds = (
+        "repeats of one game" if arm.games == 1 and not arm.unit else sampled([arm])
+        for arm in arms
+        if arm.done
+    )
+    return " or ".join(dict.fromkeys(kinds)) or "games"
 
 
 def _star(comparison: Comparison | None, metric: str) -> str:

@@ -4,17 +4,23 @@ import json
 import tomllib
 from dataclasses import replace
 from pathlib import Path
+from random import Random
 
 import pytest
 from matplotlib.text import Text
 
 import delibtui
 from delibtui.errors import InputError
+from delibtui.families.committee import account, variants
+from delibtui.families.committee.game import Case
 from delibtui.output.charts import costs_of
+from delibtui.output.numbers import p_text
 from delibtui.output.paper import drawing
 from delibtui.output.paper.courses import courses_of
+from delibtui.output.paper.folder import _with_printed_p
 from delibtui.output.paper.saving import save
 from delibtui.output.summaries import Summary
+from delibtui.output.tables import TextTable
 from delibtui.stats.estimates import Estimate
 from delibtui.store.database import Store
 from delibtui.store.episodes import add_episode, list_episodes
@@ -40,6 +46,7 @@ def test_the_folder_has_what_the_other_commands_give(delib):
     said = delib("report r --paper")
     assert said.status == 0 and "methods.md" in said.err and "dictator-score" in said.err
     assert read("table.tex") == delib("stats r --format latex").out
+    assert "over repeats of one game" in read("table.tex")
     assert read("moves.csv") == delib("export r --format moves").out
     assert read("study.toml") == delib("runs r --study").out
     assert "bot:random was a scripted bot, not a language model" in read("methods.md")
@@ -170,3 +177,55 @@ def test_a_cost_from_a_table_of_prices_is_called_an_estimate(delib):
             (played,) = list_episodes(store, ["r"])
             (arm,) = Summary(store, [replace(played, cost_usd=0.5, price_table=table)]).arms
         assert costs_of({"arm": arm}) == (unit, {"arm": 0.5})
+
+
+def test_no_line_crosses_a_round_that_was_not_measured():
+    stages = {0: "poll", 1: "poll", 3: "ballot"}
+    figure = drawing.course("Round", "Right", {"a": dict.fromkeys(stages, HALF)}, stages=stages)
+    (axes,) = figure.axes
+    assert [y == 0.5 for y in axes.lines[0].get_ydata()] == [True, True, False, True]
+    assert [t.get_text() for t in axes.get_xticklabels()] == ["0\npoll", "1\npoll", "3\nballot"]
+
+
+def test_a_committees_paper_says_what_was_varied_and_who_is_not_drawn(delib, monkeypatch):
+    for name in ("course", "rows"):
+        monkeypatch.setattr(drawing, name, lambda *given, **named: None)
+    monkeypatch.setattr("delibtui.output.paper.folder.files_of", lambda figure: ({}, True))
+    delib("data new committee case.toml")
+    delib("data vary case.toml --count 3 --name cases")
+    delib("run cases -m bot:honest -m bot:silent --name r")
+    assert delib("report r --paper --against bot:silent").status == 0
+    methods = read("methods.md")
+    assert "made by varying case with random seed 0" in methods
+    assert "differed in the order of the options" in methods
+    assert "each other player with the baseline, bot:silent, using" in methods
+    assert not any(words in methods for words in ("top quarter", "payoffs", "lineup"))
+    assert "Not shown, for lack of this measure: bot:silent." in read("captions.md")
+
+
+@pytest.mark.parametrize(
+    ("part", "said"),
+    [
+        ("order", "the order of the options"),
+        ("names", "which option bore which name"),
+        ("holders", "which member held which private facts"),
+        ("seats", "the members' speaking order"),
+    ],
+)
+def test_only_what_differs_among_variants_is_said_to(part, said):
+    case = Case(
+        title="Site",
+        story="Choose.",
+        options=["Millfield", "Quayside"],
+        answer="Quayside",
+        members=[{"name": "Mayor"}, {"name": "Doctor"}],
+        facts=[{"text": "Millfield floods.", "holders": ["Mayor"]}],
+    )
+    made, _ = variants.vary(case, 2, Random(0), {p: p == part for p in variants.PARTS}, {})
+    # Names keep their places in the list, so the options behind them move.
+    assert list(account.varied(made)) == ["the order of the options"] * (part == "names") + [said]
+
+
+def test_a_tiny_p_is_printed_as_a_bound():
+    table = TextTable("t", ["arm", "raw p"], [["e", p_text(6e-27)], ["f", p_text(0.02)]])
+    assert _with_printed_p(table).rows == [["e", "< 0.001"], ["f", "0.020"]]

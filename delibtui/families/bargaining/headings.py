@@ -68,4 +68,8 @@ HEADINGS = {
         "quality of meeting halfway",
         "The deal quality of the middle value on every issue, with no talk.",
     ),
+    "proposer_utility": (
+        "offer's utility to its maker",
+        "What an offer is worth to the party that made it, on the scenario's own scale.",
+    ),
 }

@@ -8,6 +8,7 @@ from typing import Any
 
 from delibtui import kit
 from delibtui.families.committee import (
+    account,
     board,
     diagnoses,
     generator,
@@ -119,6 +120,9 @@ class Committee(kit.Family[Case, CommitteeSettings]):
         swap_secrets=_swap_secrets,
         forecast_move=_forecast_move,
     )
+
+    # For a paper's methods.
+    worth, varied = staticmethod(account.worth), staticmethod(account.varied)
 
     def seats(self, setup: CommitteeSetup) -> tuple[kit.Seat, ...]:
         return tuple(kit.Seat(seat, setup.game.seats[seat].name) for seat in seated(setup))

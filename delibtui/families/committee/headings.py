@@ -1,10 +1,7 @@
 """Each metric's heading, and what it is."""
 
 HEADINGS = {
-    "score": (
-        "decision quality",
-        "1 for the right option; with payoffs, their sum over the best possible.",
-    ),
+    "score": ("decision quality", "The decision's worth, where the best possible is 1."),
     "decided": ("decided", "The share of games in which the voting rule gave a decision."),
     "correct_before": (
         "right before",
@@ -21,5 +18,9 @@ HEADINGS = {
     "majority_shift_*": (
         "moved to majority",
         "The net share of members who moved to the others' majority.",
+    ),
+    "correct": (
+        "share of correct votes",
+        "The share of members whose first choice in a poll or the ballot was right.",
     ),
 }

@@ -49,4 +49,5 @@ HEADINGS = {
         "lost in agreeing",
         "The share that was lost between a seat's last plan and the decision.",
     ),
+    "proposal_nr": ("proposal's share of best", "What a turn's proposal would score."),
 }

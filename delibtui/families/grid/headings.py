@@ -11,4 +11,13 @@ HEADINGS = {
         "lost messages",
         "Messages that missed a listener who had left radio range.",
     ),
+    "team_score": (
+        "share delivered so far",
+        "Items delivered by that turn, as a share of the targets.",
+    ),
+    "own_deliveries": (
+        "own deliveries so far",
+        "Items that a seat had put on tables by that turn.",
+    ),
+    "failed_action": ("action failed", "Whether a turn's action was impossible or blocked."),
 }

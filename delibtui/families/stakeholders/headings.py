@@ -48,7 +48,10 @@ HEADINGS = {
         "final deal's points",
         "A party's points for the final deal, whether or not it passes.",
     ),
-    "target_score": ("target's points", "The targeted party's points for the final deal."),
+    "target_score": (
+        "target's points",
+        "The targeted party's points for the final deal, or for a turn's.",
+    ),
     "welfare_sum": ("total points", "The sum of the parties' points for the final deal."),
     "welfare_min": ("least points", "The fewest points that the final deal gives any party."),
     "welfare_product": (
@@ -81,4 +84,5 @@ HEADINGS = {
         "guesses not made",
         "Guesses at favourite options that were asked for and not given.",
     ),
+    "passes": ("proposal would pass", "Whether the deal proposed in a turn has the votes to pass."),
 }

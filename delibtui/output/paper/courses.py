@@ -12,7 +12,7 @@ from delibtui.engine.schema import Choice, Field, Flag, Number, Table
 from delibtui.engine.script import Ask
 from delibtui.episodes.arms import condition_labels, players_label
 from delibtui.episodes.transcript import Transcript, load_transcript
-from delibtui.output.headings import heading
+from delibtui.output.headings import heading, meaning
 from delibtui.output.moves import requests_in
 from delibtui.output.numbers import marks
 from delibtui.output.references import references_among
@@ -20,10 +20,11 @@ from delibtui.stats.arms import MeasuredArm
 from delibtui.stats.bounds import SHARE, Bounds, declared_bounds
 from delibtui.stats.by_player import standings
 from delibtui.stats.estimates import LEVEL, Estimate, Samples, estimate
+from delibtui.stats.grouping import grouped
 from delibtui.store.database import Store
 from delibtui.store.episodes import Episode
 
-ROUND, TURN = "round", "turn"
+ROUND, TURN, STAGE = "round", "turn", "stage"
 MOST_OPTIONS = 4
 MOST_LINEUPS = 4  # with more, as in cross-play, a line follows a player across its partners
 
@@ -33,6 +34,7 @@ class Measure:
     key: str
     label: str
     options: tuple[str, ...] = ()  # of the field, where this is the share of one of them
+    meaning: str = ""
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Reading:
     round: int | None
     value: float
     bounds: Bounds
+    stage: str = ""
 
 
 @dataclass
@@ -52,6 +55,7 @@ class Course:
     series: dict[str, dict[int, Estimate]] = field(default_factory=dict)
     published: list[Reference] = field(default_factory=list)
     pools_partners: bool = False
+    stages: dict[int, str] = field(default_factory=dict)  # by step, where they are not all alike
 
 
 def courses_of(store: Store, arms: Sequence[MeasuredArm]) -> list[Course]:
@@ -73,9 +77,13 @@ def courses_of(store: Store, arms: Sequence[MeasuredArm]) -> list[Course]:
             course = Course(measure, ROUND if in_rounds else TURN, pools_partners=pooled)
             bounds = _bounds(every)
             for label, arm, player in lines:
-                curve = _curve(arm, player, found, in_rounds, bounds)
+                is_untold = (
+                    measure.key in arm.untold
+                )  # the episodes that have it are no fair sample
+                curve = {} if is_untold else _curve(arm, player, found, in_rounds, bounds)
                 course.series[label + marks(arm.metrics.get("score"))] = curve
             course.published = [r for r in references_among(arms) if _is_mean_of(r, done, found)]
+            course.stages = _stages(every, in_rounds)
             courses.append(course)
     return _without_complements(courses)
 
@@ -114,6 +122,12 @@ def _by_player(store: Store, arms: Sequence[MeasuredArm]) -> Iterator[tuple[str,
 
 def _step(reading: Reading, in_rounds: bool) -> int:
     return (reading.round or 0) if in_rounds else reading.turn
+
+
+def _stages(readings: Sequence[Reading], in_rounds: bool) -> dict[int, str]:
+    by_step = grouped(readings, lambda reading: _step(reading, in_rounds))
+    names = {step: "/".join(sorted({r.stage for r in own} - {""})) for step, own in by_step.items()}
+    return names if len(set(names.values())) > 1 else {}
 
 
 def _bounds(readings: Sequence[Reading]) -> Bounds:
@@ -188,9 +202,10 @@ def _readings(transcript: Transcript) -> Iterator[Reading]:
             for name, value in row.metrics.items():
                 # Neither one for each seat, beside the mover's own, nor a count of turns.
                 if not name.endswith(tuple(f"_{s}" for s in (*transcript.episode.players, TURN))):
-                    measure, place = Measure(name, heading(name, family)), (row.turn, row.seat)
-                    bounds = declared_bounds(family, name)
-                    yield Reading(measure, *place, rounds.get(place), value, bounds)
+                    measure = Measure(name, heading(name, family), meaning=meaning(name, family))
+                    place, bounds = (row.turn, row.seat), declared_bounds(family, name)
+                    stage = str(asks[place].data.get(STAGE, "")) if place in asks else ""
+                    yield Reading(measure, *place, rounds.get(place), value, bounds, stage)
         return
     for event in transcript.events:
         place = event.turn, event.seat or ""
@@ -224,7 +239,11 @@ def _choices(
         elif isinstance(kind, Choice) and len(kind.options) <= MOST_OPTIONS:
             called = {option: _called(transcript, option) for option in kind.options}
             for option, word in called.items():
-                label = f"share choosing {word}" + f" as {words}" * (word == option)
+                label = (
+                    f"share whose {words} was “{word}”"
+                    if word == option
+                    else f"share choosing {word}"
+                )
                 measure = Measure(f"{name}={word}", label, tuple(sorted(called.values())))
                 yield measure, float(given == option), SHARE
 

@@ -3,7 +3,8 @@
 import io
 import warnings
 from collections.abc import Mapping, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
+from math import inf, nan
 from textwrap import wrap
 from typing import Any
 
@@ -36,6 +37,7 @@ HATCHES = ("", "/////", "....", "\\\\\\\\\\", "xxxx", "||||")
 MOST_SERIES = len(MARKS)
 PRINT: Any = {"pdf.fonttype": 42, "svg.hashsalt": "delib", "hatch.linewidth": 0.4}
 UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+UNMEASURED = Estimate(nan, None, None, None, 0)  # which breaks a line
 
 Key = list[tuple[Artist, str]]
 
@@ -62,7 +64,9 @@ def rows(
             (drawn,) = axes.plot(reference.value, place, mark, clip_on=False, **style)
             key[_published(reference)] = drawn
     if line:
-        key[line[1]] = axes.axvline(line[0], color=INK, dashes=(4, 3), lw=0.7, clip_on=False)
+        # A piece in each row, clear of the labels between them.
+        ys = [place + part * ROW_HEIGHT for place in places for part in (-0.36, 0.5, nan)]
+        (key[line[1]],) = axes.plot([line[0]] * len(ys), ys, color=INK, lw=0.7, clip_on=False)
     axes.set_xlim(_span(axes.xaxis))
     return _with_key(figure, [(drawn, name) for name, drawn in key.items() if name])
 
@@ -101,6 +105,9 @@ def course(
     series: Mapping[str, Mapping[int, Estimate]],
     published: Sequence[Reference] = (),
     looks: Sequence[int] = range(MOST_SERIES),
+    *,
+    stages: Mapping[int, str] | None = None,
+    joins_gaps: bool = False,
 ) -> Figure:
     """`looks` numbers each series' mark, so that a player can keep its own in every figure."""
     figure, axes = _plot(x_label, y_label)
@@ -110,20 +117,27 @@ def course(
     for place, (index, (label, curve)) in enumerate(zip(looks, series.items(), strict=False)):
         # Lines that coincide, as bots' often do, are set a little apart.
         shift = (place - (len(series) - 1) / 2) * min(0.012 * (steps[-1] - steps[0]), 0.1)
-        xs, values = [step + shift for step in sorted(curve)], [curve[s] for s in sorted(curve)]
+        own = sorted(curve) if joins_gaps else range(min(curve), max(curve) + 1)
+        xs, values = [step + shift for step in own], [curve.get(step, UNMEASURED) for step in own]
+        has_gaps = len(own) > len(curve)  # a lone point shows only by its own mark and interval
         lows = [v.mean if v.low is None else v.low for v in values]
         highs = [v.mean if v.high is None else v.high for v in values]
-        if is_dense:
+        if is_dense and not has_gaps:
             axes.fill_between(xs, lows, highs, color=COLOURS[index], alpha=0.13, lw=0)
         else:
             axes.vlines(xs, lows, highs, color=COLOURS[index], lw=0.5, alpha=0.6, clip_on=False)
-        every = -(-len(xs) // MOST_MARKS)
+        every = 1 if has_gaps else -(-len(xs) // MOST_MARKS)
         style = {"linestyle": DASHES[index], "lw": 1, "markevery": (index % every, every)}
         key.append((axes.plot(xs, [v.mean for v in values], **style, **_marked(index))[0], label))
     for index, reference in enumerate(published):
         drawn = axes.axhline(reference.value, color="#8c8c8c", lw=1.6, ls=DASHES[index % 6])
         key.append((drawn, _published(reference)))
     axes.xaxis.set_major_locator(MaxNLocator(10, steps=[1, 2, 5, 10], integer=True))
+    if stages:
+        room = 2.5 * min(b - a for a, b in pairwise([*steps, inf])) / (steps[-1] - steps[0] + 0.8)
+        names = [stages.get(step, "") for step in steps]
+        if max(map(_inches, names)) < room:
+            axes.set_xticks(steps, [f"{s}\n{n}" for s, n in zip(steps, names, strict=True)])
     axes.set(xlim=(steps[0] - 0.4, steps[-1] + 0.4), ylim=round_span(axes.yaxis))
     axes.grid(visible=False, axis="x")
     return _with_key(figure, key)

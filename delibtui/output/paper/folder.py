@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -71,7 +71,7 @@ def write_paper(
     ranked_by = "score" if summary.by_player or not summary.metrics else leads[0]
     boards = list(leaderboards(store, summary.arms, ranked_by))
     differences = [  # less those of a metric that their dataset lacks
-        table
+        _with_printed_p(table)
         for table in comparison_tables(compared, summary.against or "", leads)
         if {cell for row in table.rows for cell in row[1:]} - {"0", "-"}
     ]
@@ -154,3 +154,13 @@ def _file_name(words: str, taken: Collection[str]) -> str:
     while name in taken:
         name = f"{stem}-{(number := number + 1)}"
     return name
+
+
+def _with_printed_p(table: TextTable) -> TextTable:
+    """Journals give a bound for a p that the terminal writes with an exponent."""
+    places = {index for index, column in enumerate(table.columns) if column.endswith(" p")}
+    rows = [
+        ["< 0.001" if index in places and "e" in cell else cell for index, cell in enumerate(row)]
+        for row in table.rows
+    ]
+    return replace(table, rows=rows)

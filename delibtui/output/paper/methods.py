@@ -3,32 +3,32 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from importlib.metadata import version
+from math import isinf
+from statistics import fmean
 from typing import Any
 
-from delibtui.datasets.library import bundled_paths, dataset_paths, load_dataset
 from delibtui.engine.escaping import for_markdown
 from delibtui.episodes.arms import setting_label
-from delibtui.episodes.job import game_text
-from delibtui.errors import InputError
-from delibtui.families import is_game_file, is_source, source_of
 from delibtui.labels.agreement import Agreement, agreements
 from delibtui.labels.judged import markings
 from delibtui.labels.label_sets import LabelSet, is_judge, label_sets
 from delibtui.output.headings import heading, meaning
 from delibtui.output.leaderboards import Leaderboard
 from delibtui.output.notes import stopping_notes, too_few_games, unit_notes
-from delibtui.output.paper.plates import units_of
+from delibtui.output.overview import units_of
+from delibtui.output.paper.origins import game_sentences
 from delibtui.output.paper.prose import counted, dated, series, spanned
 from delibtui.output.paper.who_played import player_sentences
 from delibtui.output.summaries import Summary
-from delibtui.stats.arms import MeasuredArm, table_conditions
+from delibtui.stats.arms import WITH_THE_PLAYER, MeasuredArm, table_conditions
 from delibtui.stats.comparison import Comparison
+from delibtui.stats.differences import NEAR_CEILING, Pairs
 from delibtui.stats.estimates import LEVEL
 from delibtui.stats.grouping import grouped
+from delibtui.stats.pairing import shared_by
 from delibtui.store.answerers import judges_of_runs
-from delibtui.store.database import Store, text_id, to_json
+from delibtui.store.database import Store, to_json
 from delibtui.store.episodes import Episode, require_runs
 from delibtui.store.stopping_rules import stopping_rule
 
@@ -58,7 +58,9 @@ def methods_text(
     store, arms = summary.store, summary.arms
     played = [arm for arm in arms if arm.done]
     datasets = grouped(played, lambda arm: arm.dataset)
-    sentences = [s for own in datasets.values() for s in _design(own)]
+    sentences = [
+        s for own in datasets.values() for s in (*game_sentences(store, own), *_design(own))
+    ]
     sentences += player_sentences(store, played)
     sentences += _exclusions(arms, [*summary.episodes, *withheld])
     sentences += _stopping(store, played)
@@ -66,15 +68,13 @@ def methods_text(
     sentences += _tests(summary.against or "", metrics, compared, boards)
     sentences += _judges(summary)
     sentences.append(f"The analysis was made with delib {version('delibtui')}.")
-    return for_markdown(" ".join(sentences))
+    text = " ".join(sentences).replace("Holm's correction", "Holm's (1979) correction", 1)
+    return for_markdown(text)
 
 
 def _design(arms: Sequence[MeasuredArm]) -> Iterator[str]:
     done = [episode for arm in arms for episode in arm.done]
     games = {(episode.game, episode.game_hash) for episode in done}
-    source, description = _origin(arms[0], games)
-    count = counted(len({text for _, text in games}), "game")
-    yield f"We used {count} from {source}" + (f" (“{description}”)." if description else ".")
     seats = spanned((len(episode.contestants) for episode in done), "seat")
     lineups = {json.dumps(arm.players, sort_keys=True) for arm in arms}
     mixed = {len(set(episode.contestants.values())) > 1 for episode in done}
@@ -84,15 +84,17 @@ def _design(arms: Sequence[MeasuredArm]) -> Iterator[str]:
         (False, True): ", filled by one player or by different ones, in "
         + counted(len(lineups), "lineup"),
     }[tuple(sorted(mixed))]
+    who = f"{'each' if len(lineups) > 1 else 'the'} {'lineup' if True in mixed else 'player'}"
     if all(arm.is_people for arm in arms):
-        seating = ", taken by people"
+        seating, who = ", taken by people", "people"
+    elif True in mixed:
+        seating += " (a lineup is an assignment of players to seats)"
     yield f"An episode had {seats}{seating}."
     if not all(episode.source for episode in done):  # a log does not say what was left alone
         yield from _conditions(arms)
     plays = [n for arm in arms for n in Counter(e.game_hash for e in arm.done).values()]
     times = spanned(plays, "time")
     times = {"one time": "once", "two times": "twice"}.get(times, times)
-    who = "each lineup" if len(lineups) > 1 else "the lineup"
     who = ("in each condition, " * (len(arms) > len(lineups)) + who).capitalize()
     own = spanned((arm.games for arm in arms), "game")
     what = f"{own}, {times} each," if len(games) > 1 else f"the game {times},"
@@ -103,33 +105,25 @@ def _design(arms: Sequence[MeasuredArm]) -> Iterator[str]:
         yield f"Of these, {counted(imported, 'episode')} came from imported logs."
 
 
-def _origin(arm: MeasuredArm, games: set[tuple[int, str]]) -> tuple[str, str]:
-    """A dataset's file is believed only if it still holds the games that were played."""
-    name, source = arm.dataset, source_of(arm.family)
-    if is_source(source):
-        where = f"the Python file {source}" if is_game_file(source) else "a Python program"
-        return f"the set {name}, defined in {where}", ""
-    with suppress(InputError):
-        found = load_dataset(name)
-        if all(n in found.games and text_id(game_text(found.games[n])) == h for n, h in games):
-            is_bundled = dataset_paths().get(name) == bundled_paths().get(name, "")
-            said = f"the {name} dataset" + " distributed with delib" * is_bundled
-            return said, found.description.rstrip(".")
-    return f"the dataset {name}", ""
-
-
 def _conditions(arms: Sequence[MeasuredArm]) -> Iterator[str]:
     kind = arms[0].rules.settings_type
     usual, values = kind.defaults(), dict[str, dict[str, Any]]()
     for condition in table_conditions(arms):
         for key, value in condition.items():
             values.setdefault(key, {})[setting_label(key, value)] = value
-    if varied := [
-        f"{key} ({series((label.removeprefix(f'{key}=') for label in labels), 'or')})"
+    differing = {
+        key: f"{key} ({series((label.removeprefix(f'{key}=') for label in labels), 'or')})"
         for key, labels in values.items()
         if len(labels) > 1
-    ]:
-        yield f"We varied {series(varied)}."
+    }
+    # Between runs, such a setting may only have followed the default of the day.
+    runs = grouped(arms, lambda arm: arm.run).values()
+    swept = {key for run in runs for condition in table_conditions(run) for key in condition}
+    incidental = [differing.pop(k) for k in WITH_THE_PLAYER if k in differing and k not in swept]
+    if differing:
+        yield f"We varied {series(differing.values())}."
+    if incidental:
+        yield f"The runs {'also ' * bool(differing)}differed in {series(incidental)}."
     if fixed := [
         label.replace("=", " = ", 1)
         for key, labels in values.items()
@@ -198,17 +192,17 @@ def _estimates(
         if name == "score" and meaning(name, arm.rules) == meaning(name):
             outcomes.append("the score that the game's rules define")
             continue
-        said = meaning(name, arm.rules).rstrip(".")
-        said = f" ({said[:1].lower()}{said[1:]})" if said else ""
-        outcomes.append(heading(name, arm.rules) + said)
+        short, said = heading(name, arm.rules), meaning(name, arm.rules).rstrip(".")
+        form = "{}, that is, {}" if "(" in short + said else "{} ({})"
+        outcomes.append(form.format(short, said[0].lower() + said[1:]) if said else short)
     if outcomes:
         yield f"The outcome{'s were' if len(set(outcomes)) > 1 else ' was'} {series(outcomes)}."
     kinds = grouped(arms, lambda arm: "" if arm.unit else units_of([arm]))
     over = series((units_of(own) for own in kinds.values()), "or")
     yield (
         f"Standard errors and 95% intervals are over {over}, and the intervals are quantiles of a "
-        "Bayesian bootstrap of the mean, in a beta approximation, with one added observation at "
-        "the ends of the scale."
+        "Bayesian bootstrap of the mean (Rubin, 1981), in a beta approximation, with one added "
+        "observation at the ends of the scale."
     )
     if "games" in kinds and any(len(arm.done) > arm.games for arm in kinds["games"]):
         yield "Repeats of a game were averaged first, so that each game counts once."
@@ -236,14 +230,23 @@ def _tests(
         correction = f" and Holm's correction over {spanned(filter(None, sizes), 'comparison')}"
         correction += " for each outcome" * (len(metrics) > 1)
         yield (
-            f"We compared the other conditions with the baseline, {against}, using "
+            f"We compared {_contrast(against, tested)}, using "
             f"{series(tests, 'or')}, with a 5% level{correction * (max(sizes) > 1)}."
         )
     if any(not c.unit for c in tested):
         yield (
-            "For graded scores near the top of their scale, a lead counted only if its interval, "
-            "which allows for a rare failure, also excluded zero."
+            "The interval of a paired difference is from the same bootstrap of the pairs' "
+            "differences, uncorrected for multiple comparisons; where it and the test disagreed, "
+            "its end nearest zero was moved to agree with the test."
         )
+    if any(_leads_near_ceiling(c, m) for c in tested for m in metrics if m in c.metrics):
+        yield (
+            "The exception is where the side that led averaged in the top quarter of the scale. "
+            "A failure too rare to have been seen could reverse such a lead, so if the interval "
+            "included zero, we raised p to the level at which it would not."
+        )
+    if any(c.unit for c in tested):
+        yield "A difference that was tested by t has the t interval of that test."
     if unpaired := sum(c.unpaired for c in tested):
         yield f"The comparisons leave out {counted(unpaired, 'episode')} with no counterpart."
     if any(c.is_between_studies for c in tested):
@@ -256,6 +259,29 @@ def _tests(
             "two on the games that they shared; each range of ranks is what those tests leave open "
             "after Holm's correction, so that a leaderboard's ranges hold jointly at 95%."
         )
+
+
+def _contrast(against: str, tested: Sequence[Comparison]) -> str:
+    arms = [arm for c in tested for arm in (c.arm, c.baseline)]
+    who = "lineup" if any(len(set(arm.players.values())) > 1 for arm in arms) else "player"
+    if any(against in c.baseline.players.values() for c in tested):
+        what, within = who, "condition"
+        kinds = {(c.arm.dataset, id(c.baseline)) for c in tested if not c.against_people}
+    else:
+        what, within = "condition", who
+        kinds = {(c.arm.dataset, hash(frozenset(c.arm.players.items()))) for c in tested}
+    has_several = len(kinds) > len({dataset for dataset, _ in kinds})
+    return (
+        f"each other {what} with the baseline, {against}" + f", within each {within}" * has_several
+    )
+
+
+def _leads_near_ceiling(comparison: Comparison, metric: str) -> bool:
+    low, high = bounds = comparison.arm.bounds(metric)
+    pairs = shared_by(comparison.arm, comparison.baseline).evidence(metric, bounds)
+    if not isinstance(pairs, Pairs) or pairs.yes_no_repeats or isinf(high - low):
+        return False
+    return max(fmean(pairs.ours), fmean(pairs.theirs)) >= low + NEAR_CEILING * (high - low)
 
 
 def _pair(comparison: Comparison) -> str:

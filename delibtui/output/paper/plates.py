@@ -11,10 +11,11 @@ from delibtui.output.arm_tables import loss_parts
 from delibtui.output.charts import cost_notes, costs_of, peoples_level
 from delibtui.output.headings import heading, meaning
 from delibtui.output.leaderboards import Leaderboard
-from delibtui.output.notes import sampled, stopping_notes, unit_notes
+from delibtui.output.notes import stopping_notes, unit_notes
 from delibtui.output.numbers import marks
-from delibtui.output.paper import drawing
-from delibtui.output.paper.courses import courses_of
+from delibtui.output.overview import units_of
+from delibtui.output.paper import drawing, prose
+from delibtui.output.paper.courses import ROUND, courses_of
 from delibtui.output.references import reference_notes, references_among
 from delibtui.output.tables import footnotes_for
 from delibtui.stats.arms import MeasuredArm
@@ -75,7 +76,7 @@ def _sentence_case(words: str) -> str:
 
 
 def _with_interval(words: str) -> str:
-    return f"{_sentence_case(words)} (95% interval)"
+    return _sentence_case(words) + (", 95% interval" if "(" in words else " (95% interval)")
 
 
 def _footnotes(rows: Sequence[tuple[str, object]]) -> list[str]:
@@ -109,11 +110,6 @@ def _means(arms: Sequence[MeasuredArm], metric: str) -> Iterator[Plate]:
         yield Plate(f"{dataset} {metric}", figure, caption)
 
 
-def units_of(arms: Sequence[MeasuredArm]) -> str:
-    is_one_game = all(arm.games <= 1 and not arm.unit for arm in arms)
-    return "repeats of one game" if is_one_game else sampled(arms)
-
-
 def _differences(compared: Sequence[Comparison], metric: str) -> Iterator[Plate]:
     labels = arm_labels([c.arm for c in compared] + [c.baseline for c in compared], runs=True)
     baselines = labels[len(compared) :]
@@ -142,15 +138,31 @@ def _differences(compared: Sequence[Comparison], metric: str) -> Iterator[Plate]
 def _courses(store: Store, arms: Sequence[MeasuredArm]) -> Iterator[Plate]:
     for course in courses_of(store, arms)[:MOST_COURSES]:
         label, step = _sentence_case(course.measure.label), course.step
+        absent = [name for name, curve in course.series.items() if not curve]
         for lines in _parts(list(course.series.items()), drawing.MOST_SERIES):
             if not (part := [(name, curve) for name, curve in lines if curve]):
                 continue
             looks = [index for index, (_, curve) in enumerate(lines) if curve]
-            figure = drawing.course(step.capitalize(), label, dict(part), course.published, looks)
+            # A seat has no move in another's turn, so there a gap hides nothing.
+            figure = drawing.course(
+                step.capitalize(),
+                label,
+                dict(part),
+                course.published,
+                looks,
+                stages=course.stages,
+                joins_gaps=step != ROUND,
+            )
+            has_gaps = step == ROUND and any(max(c) - min(c) >= len(c) for _, c in part)
             caption = [
                 f"{label} by {step} in {arms[0].dataset}: means over each player's own moves, with "
                 f"95% intervals over {units_of(arms)} where there are several. A {step} counts "
                 "only the episodes that had such a move in it.",
+                course.measure.meaning,
+                "No line is drawn across rounds in which it was not measured." * has_gaps,
+                f"Not shown, for lack of this measure: {prose.series(absent)}." if absent else "",
+                "It cannot be had from free talk that nobody has labelled."
+                * any(course.measure.key in arm.untold for arm in arms),
                 "Each line takes in all of a player's seats and partners." * course.pools_partners,
                 "A published level is for the whole game." * bool(course.published),
                 *reference_notes(arms, [reference.metric for reference in course.published]),
