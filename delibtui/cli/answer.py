@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from delibtui.cli.output import print_briefly, print_tables, say
-from delibtui.output.notes import sampled
+from delibtui.output.overview import units_of
 from delibtui.output.spending import cost_line
 from delibtui.output.summaries import Summary
 from delibtui.output.tables import TextTable
@@ -31,7 +31,7 @@ def print_everything(summary: Summary, tables: Sequence[TextTable], form: str = 
 
 def _legend(summary: Summary, tables: Sequence[TextTable]) -> str:
     has_errors = any("±" in cell for table in tables for row in table.rows for cell in row)
-    return f"± is the standard error over {sampled(summary.arms)}. " * has_errors
+    return f"± is the standard error over {units_of(summary.arms)}. " * has_errors
 
 
 def _glossary(tables: Sequence[TextTable]) -> list[TextTable]:

@@ -69,6 +69,9 @@ class Data:
     # how many, the dice, whether to vary each part that the user named, and the file's settings.
     # Its game type needs a field `variant_of: str = ""`, by which results link the variants.
     vary: Callable[[Any, int, Random, Mapping[str, bool], Mapping[str, Any]], Varied] | None = None
+    # For a paper's methods: what differs among a game's variants, and how games are scored.
+    varied: Callable[[Sequence[Any]], Iterable[str]] | None = None
+    worth: Callable[[Sequence[Any]], str] | None = None
     # For `delib data check`: a game's figures, or InputError if an answer stored in it is wrong.
     figures: Callable[[Any], Mapping[str, Any]] = lambda game: {}
     # For `delib data check`: what those figures come to, in a few lines for the game's author.

@@ -9,8 +9,9 @@ from delibtui.output.notes import counts_cases, too_few
 from delibtui.output.numbers import interval, marked_mean
 from delibtui.output.partners import varied_standings
 from delibtui.output.tables import TextTable
-from delibtui.stats.arms import MeasuredArm, by_condition
+from delibtui.stats.arms import MeasuredArm
 from delibtui.stats.by_player import PAYOFF
+from delibtui.stats.conditions import by_condition
 from delibtui.stats.estimates import Estimate
 from delibtui.stats.ranking import Lead, Ranking
 from delibtui.store.database import Store

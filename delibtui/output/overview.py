@@ -14,8 +14,9 @@ from delibtui.output.numbers import signed
 from delibtui.output.participant_tables import attendance_notes, unanswered_notes
 from delibtui.output.references import reference_notes
 from delibtui.output.tables import TextTable
-from delibtui.stats.arms import MeasuredArm, labelled_warnings, table_conditions
+from delibtui.stats.arms import MeasuredArm, labelled_warnings
 from delibtui.stats.comparison import Comparison
+from delibtui.stats.conditions import table_conditions
 from delibtui.stats.estimates import LEVEL
 from delibtui.stats.grouping import grouped
 

@@ -4,8 +4,9 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 
 from delibtui.engine.player_names import is_human
-from delibtui.stats.arms import WHOLE_TABLE, MeasuredArm, by_condition
+from delibtui.stats.arms import WHOLE_TABLE, MeasuredArm
 from delibtui.stats.by_player import PAYOFF, Standing, standings
+from delibtui.stats.conditions import by_condition
 from delibtui.stats.ranking import Ranking
 from delibtui.store.database import Store
 from delibtui.store.episodes import Episode

@@ -10,14 +10,9 @@ from typing import Any
 from delibtui.engine.events import FORFEIT, INVALID, REFUSED, TRUNCATED, Metrics
 from delibtui.engine.player_names import HUMAN, is_human
 from delibtui.labels.judged import labelled_by
-from delibtui.stats.arms import (
-    WHOLE_TABLE,
-    MeasuredArm,
-    by_condition,
-    labelled_warnings,
-    shared_condition,
-)
+from delibtui.stats.arms import WHOLE_TABLE, MeasuredArm, labelled_warnings
 from delibtui.stats.attendance import SURVEY
+from delibtui.stats.conditions import by_condition, shared_condition
 from delibtui.stats.people import people_in
 from delibtui.stats.ranking import Lead, Ranking
 from delibtui.store.database import Store

@@ -12,7 +12,8 @@ from delibtui.engine.prompts import digest
 from delibtui.episodes.arms import arm_labels, players_label, setting_label
 from delibtui.errors import InputError, InputWarning, unknown
 from delibtui.files import read_prompt
-from delibtui.stats.arms import WITH_THE_PLAYER, MeasuredArm
+from delibtui.stats.arms import MeasuredArm
+from delibtui.stats.conditions import WITH_THE_PLAYER
 from delibtui.stats.differences import Difference, Evidence, corrected, difference_of
 from delibtui.stats.pairing import shared_by
 from delibtui.stats.variants import Cases

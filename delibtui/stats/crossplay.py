@@ -9,9 +9,10 @@ from typing import Any
 
 from delibtui.episodes.arms import condition_labels
 from delibtui.labels.judged import labelled_by
-from delibtui.stats.arms import MeasuredArm, by_condition, interests_conflict, level_share
+from delibtui.stats.arms import MeasuredArm, interests_conflict, level_share
 from delibtui.stats.bounds import UNBOUNDED, Bounds
 from delibtui.stats.by_player import PAYOFF
+from delibtui.stats.conditions import by_condition
 from delibtui.stats.copies import copy_keys, linked
 from delibtui.stats.differences import reach_of_gaps
 from delibtui.stats.estimates import LEVEL, Estimate, Samples, interval_of

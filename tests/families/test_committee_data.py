@@ -1,5 +1,6 @@
 """Cases as people write them, as the generator makes them and as HiddenBench has them."""
 
+import csv
 import json
 import re
 from pathlib import Path
@@ -156,3 +157,12 @@ def test_hiddenbench_deals_one_fact_a_member_and_drops_the_rationale(delib, serv
 def test_a_bad_hiddenbench_task_is_named(delib):
     Path("tasks.json").write_text(json.dumps([TASK, TASK | {"correct_answer": "Nobody"}]))
     assert "task 2: answer names the unknown option" in delib("data import tasks.json").err
+
+
+def test_the_moves_of_a_variant_have_its_own_right_answer(delib):
+    delib("data new committee hire.toml")
+    delib("data vary hire.toml --count 3 --name hires")
+    delib("run hires -m bot:honest --name r")
+    rows = csv.DictReader(delib("export r --format moves").out.splitlines())
+    answers = {(str(n), game.answer) for n, game in load_dataset("hires").games.items()}
+    assert {(row["game"], row["value.answer"]) for row in rows} == answers

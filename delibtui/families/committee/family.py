@@ -77,6 +77,13 @@ def _forecast_move(turn: kit.Turn, longest: bool) -> kit.Move:
     return election.move(election.options) if turn.ask.data["stage"] == rules.BALLOT else {}
 
 
+def _right_answer(setup: Any, events: Sequence[kit.Event], asks: Any) -> dict[Any, Any]:
+    """It differs between the variants of a case."""
+    return dict.fromkeys(
+        asks if setup.game.answer else (), {"value": {"answer": setup.game.answer}}
+    )
+
+
 class Committee(kit.Family[Case, CommitteeSettings]):
     name = "committee"
     game_type = Case
@@ -94,6 +101,8 @@ class Committee(kit.Family[Case, CommitteeSettings]):
             "hiddenbench": "the file benchmark_all_clean.json of github.com/Yassellee/HiddenBench"
         },
         vary=variants.vary,
+        varied=account.varied,
+        worth=account.worth,
         figures=profile.figures,
         review=profile.review,
         require_playable=require_playable,
@@ -114,6 +123,7 @@ class Committee(kit.Family[Case, CommitteeSettings]):
         aids_type=board.CommitteeAids,
     )
     diagnostics = kit.Diagnostics(
+        move_values=_right_answer,
         rates=("decided",),
         ranges=RANGES,
         turn_metrics=scoring.score_turns,
@@ -122,7 +132,6 @@ class Committee(kit.Family[Case, CommitteeSettings]):
     )
 
     # For a paper's methods.
-    worth, varied = staticmethod(account.worth), staticmethod(account.varied)
 
     def seats(self, setup: CommitteeSetup) -> tuple[kit.Seat, ...]:
         return tuple(kit.Seat(seat, setup.game.seats[seat].name) for seat in seated(setup))

@@ -15,10 +15,10 @@ from delibtui.episodes.transcript import Transcript, load_transcript
 from delibtui.output.headings import heading, meaning
 from delibtui.output.moves import requests_in
 from delibtui.output.numbers import marks
+from delibtui.output.partners import varied_standings
 from delibtui.output.references import references_among
 from delibtui.stats.arms import MeasuredArm
 from delibtui.stats.bounds import SHARE, Bounds, declared_bounds
-from delibtui.stats.by_player import standings
 from delibtui.stats.estimates import LEVEL, Estimate, Samples, estimate
 from delibtui.stats.grouping import grouped
 from delibtui.store.database import Store
@@ -114,7 +114,7 @@ def _by_arm(arms: Sequence[MeasuredArm]) -> Iterator[tuple[str, MeasuredArm, str
 
 
 def _by_player(store: Store, arms: Sequence[MeasuredArm]) -> Iterator[tuple[str, MeasuredArm, str]]:
-    tables = standings(store, arms)
+    tables = varied_standings(store, arms)
     for table, condition in zip(tables, condition_labels([t[0] for t in tables]), strict=True):
         for row in table:
             yield f"{row.player} {condition}".strip(), row, row.player

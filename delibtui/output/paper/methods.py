@@ -21,8 +21,9 @@ from delibtui.output.paper.origins import game_sentences
 from delibtui.output.paper.prose import counted, dated, series, spanned
 from delibtui.output.paper.who_played import player_sentences
 from delibtui.output.summaries import Summary
-from delibtui.stats.arms import WITH_THE_PLAYER, MeasuredArm, table_conditions
+from delibtui.stats.arms import MeasuredArm
 from delibtui.stats.comparison import Comparison
+from delibtui.stats.conditions import WITH_THE_PLAYER, table_conditions
 from delibtui.stats.differences import NEAR_CEILING, Pairs
 from delibtui.stats.estimates import LEVEL
 from delibtui.stats.grouping import grouped

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any
 
 from delibtui.datasets.library import bundled_paths, dataset_paths, load_dataset
 from delibtui.datasets.making import stated_seed, stated_sizes
@@ -20,25 +19,25 @@ VARIED = re.compile(r"\d+ variants of each game of (.+), with seed=(-?\d+)\.")
 
 
 def game_sentences(store: Store, arms: Sequence[MeasuredArm]) -> Iterator[str]:
-    """Of one dataset. A family may add to them with `varied(variants)` and `worth(games)`."""
+    """Of one dataset."""
     done = [episode for arm in arms for episode in arm.done]
     played = {episode.game_hash: episode for episode in done}
     origin = _origin(arms[0], {(episode.game, episode.game_hash) for episode in done})
     yield f"We used {counted(len(played), 'game')} from {origin}"
-    family: Any = arms[0].rules
-    if hasattr(family, "varied"):
+    data = arms[0].rules.data
+    if data.varied:
         sources = {game: case for arm in arms for game, case in arm.sources.items()}
         cases = grouped(played.keys() & sources.keys(), sources.__getitem__).values()
         found = [
-            list(family.varied([played_under(store, played[game])[1].game for game in case]))
+            list(data.varied([played_under(store, played[game])[1].game for game in case]))
             for case in cases
         ]
         found.sort(key=lambda parts: (-len(parts), parts))
         if parts := [part for own in found for part in own]:
             some = ", though not every case's in all of these" * (found[0] != found[-1])
             yield f"The variants of a case differed in {series(parts)}{some}."
-    if hasattr(family, "worth"):
-        yield family.worth([played_under(store, e)[1].game for e in played.values()])
+    if data.worth:
+        yield data.worth([played_under(store, e)[1].game for e in played.values()])
 
 
 def _origin(arm: MeasuredArm, games: set[tuple[int, str]]) -> str:

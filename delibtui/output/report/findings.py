@@ -7,6 +7,7 @@ from delibtui.output.headings import heading
 from delibtui.output.leaderboards import MOST_RANKED
 from delibtui.output.notes import (
     MOST_NAMED,
+    counts_cases,
     listed,
     plural,
     stopping_notes,
@@ -114,7 +115,8 @@ def _leader(
         parts.append(f"It cannot be told apart from {listed(tied)}.")
     if short := [lead for lead in leads.values() if lead.games_needed]:
         counts, needed = (lead.pairs for lead in short), short[0].games_needed or 0
-        parts.append(too_few(counts, comparisons, needed, by_repeat=best.games == 1))
+        by_repeat, by_case = best.games == 1, counts_cases([best])
+        parts.append(too_few(counts, comparisons, needed, by_repeat=by_repeat, by_case=by_case))
     if unmet := [name for name in others if name not in leads]:
         parts.append(f"It was not compared with {listed(unmet)}, for want of a game in common.")
     return " ".join(parts)
