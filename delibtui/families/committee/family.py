@@ -79,9 +79,8 @@ def _forecast_move(turn: kit.Turn, longest: bool) -> kit.Move:
 
 def _right_answer(setup: Any, events: Sequence[kit.Event], asks: Any) -> dict[Any, Any]:
     """It differs between the variants of a case."""
-    return dict.fromkeys(
-        asks if setup.game.answer else (), {"value": {"answer": setup.game.answer}}
-    )
+    answer = setup.game.answer
+    return {place: {"value": {"answer": answer}} for place in asks if answer}
 
 
 class Committee(kit.Family[Case, CommitteeSettings]):
