@@ -9,8 +9,9 @@ demo: $(INSTALLED)
 
 install: $(INSTALLED)
 
+# Many tests wait on a server or a screen, so even two cores keep three workers busy.
 test: $(INSTALLED)
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	$(BIN)/pytest -q -n 3 --dist worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
