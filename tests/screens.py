@@ -42,6 +42,15 @@ async def until(pilot, condition):
         raise AssertionError(f"never saw {condition!r} in\n{screen_text(pilot.app)}") from None
 
 
+async def settled_text(pilot):
+    """Panes take several refreshes to find their sizes."""
+    seen = []
+    while len(seen) < 3 or len(set(seen[-3:])) > 1:
+        await pilot.pause(0.05)
+        seen.append(screen_text(pilot.app))
+    return seen[-1]
+
+
 async def my_turn(pilot, number):
     def asked():
         turn = getattr(pilot.app.screen, "turn", None)

@@ -14,7 +14,16 @@ from delibtui.tui.app import DelibApp
 from delibtui.tui.lines import LinesView
 from tests.fake_model import answer
 from tests.processes import start_delib
-from tests.screens import LARGE, SMALL, game_app, match_snapshot, my_turn, screen_text, until
+from tests.screens import (
+    LARGE,
+    SMALL,
+    game_app,
+    match_snapshot,
+    my_turn,
+    screen_text,
+    settled_text,
+    until,
+)
 from tests.server import failure
 from tests.tables import bundled, setup_of
 
@@ -72,15 +81,13 @@ async def test_nothing_on_screen_depends_on_another_seats_secret(name):
         app = DelibApp(live=start_game(Store(), roster, replace(plan, jobs=[job])))
         async with app.run_test(size=LARGE) as pilot:
             await until(pilot, lambda app=app: app.screen.turn)
-            shown = [view.text for view in app.screen.query(LinesView)]
-            shown.append(screen_text(app))
+            shown = [await settled_text(pilot), *(v.text for v in app.screen.query(LinesView))]
             await pilot.press("ctrl+b", "ctrl+d")
-            shown += [view.text for view in app.screen.query(LinesView)]
-            shown.append(screen_text(app))
+            shown += [await settled_text(pilot), *(v.text for v in app.screen.query(LinesView))]
             if app.screen.live.person.has_worksheet:
                 await pilot.press("ctrl+t", "ctrl+g")
                 await until(pilot, lambda app=app: "Type over what" not in screen_text(app))
-            screens.append([*shown, screen_text(app)])
+            screens.append([*shown, await settled_text(pilot)])
     assert screens[0] == screens[1]
 
 
