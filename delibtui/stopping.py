@@ -162,8 +162,10 @@ def _to_the_end(
     if rule and jobs:
         runner.clients.notify("This run was begun with --stop-early. Without it, all is played.")
     yield jobs
-    for arm in group_arms(episodes_of_run(store, run)) if rule else ():
-        if rule and any(episode.level_share for episode in arm.episodes):
+    if rule is None:
+        return
+    for arm in group_arms(episodes_of_run(store, run)):
+        if any(episode.level_share for episode in arm.episodes):
             looks, ended = rule.looks[arm.dataset], [e.id for e in arm.episodes if e.is_over]
             if len(ended) >= len(looks.games) * looks.repeats:
                 set_level_share(store, ended, looks.shares[-1])
@@ -190,8 +192,8 @@ def _from_look_to_look(
         stored = {episode.id: episode for episode in episodes_of_run(store, run)}
         early = [arm for arm in going if look < len(design.looks(arm).sizes) - 1]
         due = [arm for arm in early if _is_at(design, arm, look, stored)]
-        ended = {id for id, episode in stored.items() if episode.is_over}
-        again = [j for j in batch if j.arm in due and j.episode.id in stored.keys() - ended]
+        failed = {id for id, episode in stored.items() if not episode.is_over}
+        again = [job for job in batch if job.arm in due and job.episode.id in failed]
         if again and not runner.stop.is_set():
             runner.progress.failed -= len(again)
             yield again
@@ -200,9 +202,8 @@ def _from_look_to_look(
             return
         for arm in due:
             ids = design.ids(arm, range(look + 1))
-            if sum(not (id in stored and stored[id].is_over) for id in ids) > MOST_FAILED * len(
-                ids
-            ):
+            missing = sum(not (id in stored and stored[id].is_over) for id in ids)
+            if missing > MOST_FAILED * len(ids):
                 notify(
                     f"Too many episodes of {design.labels[arm]} failed to look. Mend that first."
                 )
