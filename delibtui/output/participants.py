@@ -58,12 +58,11 @@ def _games_of(episodes: Sequence[Episode]) -> tuple[Counter[str], set[str]]:
     finished: Counter[str] = Counter()
     left = set()
     for episode in episodes:
-        is_cut = not all(gone["stand_in"] for gone in (episode.dropouts or {}).values())
         for seat, name in (episode.participants or {}).items():
             if seat in (episode.dropouts or {}):
                 left.add(name)
             else:
-                finished[name] += bool(episode.finished_at) and not is_cut
+                finished[name] += bool(episode.finished_at) and not episode.ended_by_dropout
     return finished, left
 
 

@@ -11,11 +11,8 @@ from delibtui.people.procedure import Procedure
 from delibtui.people.schedule import human_seats
 from delibtui.people.study import PeopleStudy
 from delibtui.store.episodes import Episode
-from delibtui.store.participants import Participant
+from delibtui.store.participants import Participant, places_left
 from delibtui.sweep.forecast import Expense, forecast
-
-# Dropouts' places are offered again, but only so often, or a leaked link could cost any sum.
-MOST_SEATED_A_PLACE = 2
 
 Door = Literal["open", "paused", "full"]
 
@@ -71,17 +68,13 @@ class Admission:
 
     def has_place(self, everyone: Collection[Participant], table_size: int) -> bool:
         """And enough of them for the newcomer's table to fill."""
-        places, unseated = self.procedure.places, _unseated(everyone)
-        free = min(
-            places - sum(person.holds_place for person in everyone),
-            MOST_SEATED_A_PLACE * places - sum(bool(p.arm) for p in everyone) - unseated,
-        )
+        free, unseated = places_left(self.procedure.places, everyone), _unseated(everyone)
         return (free + unseated) // table_size * table_size > unseated
 
     def by_budget(self, everyone: Collection[Participant], table_size: int) -> Door:
         """`paused` where the games under way may yet leave enough."""
         each = self.procedure.games_each
-        playing = (p for p in everyone if p.arm and not p.ending and p.episode not in p.bonuses)
+        playing = (person for person in everyone if person.is_playing)
         owed = sum({(p.arm, p.repeat): each - len(p.bonuses) for p in playing}.values())
         owed += each * ceil((_unseated(everyone) + 1) / table_size)
         if not self._covers(each, self.cost.likely):

@@ -68,17 +68,13 @@ class Groups:
 
     def restore(self) -> None:
         """Take up every game where the last process left it."""
-        in_play = {p.episode for p in self._everyone.values() if self.is_playing(p)}
+        in_play = {p.episode for p in self._everyone.values() if p.is_playing}
         unfinished = "run = ? AND status = 'unfinished' AND participants IS NOT NULL"
         for episode in select_episodes(self._store, unfinished, [self._schedule.run]):
             if episode.id not in in_play:
                 self._close(episode, "the server stopped")
         for episode_id in filter(None, in_play):
             self._open(episode_id)
-
-    @staticmethod
-    def is_playing(person: Participant) -> bool:
-        return bool(person.episode and not person.ending and person.episode not in person.bonuses)
 
     @property
     def is_failing(self) -> bool:
@@ -242,7 +238,7 @@ class Groups:
             del self.games[game.live.episode.id]
 
     def _close(self, episode: Episode, cause: str) -> None:
-        if ended_by_dropout(episode):
+        if episode.ended_by_dropout:
             set_status(self._store, episode.id, "dropout")
         else:
             set_status(self._store, episode.id, "error", error=GIVEN_UP + cause)
@@ -256,7 +252,7 @@ class Groups:
         done = [*present[0].bonuses, episode.id] if present else []
         to_come = [job for job in games if job.episode.id not in done][: len(games) - len(done)]
         goes_on = bool(to_come and episode.metrics) and present == members
-        is_fault = not (episode.metrics or ended_by_dropout(episode))
+        is_fault = not (episode.metrics or episode.ended_by_dropout)
         if is_fault and self._paused_s <= 0:
             self._paused_s = self._last_pause_s = 2 * self._last_pause_s or FIRST_PAUSE_S
         elif episode.metrics:
@@ -315,10 +311,6 @@ class Groups:
             thread.join()
         self._clients.close()
         self._owner.release()
-
-
-def ended_by_dropout(episode: Episode) -> bool:
-    return any(not left["stand_in"] for left in (episode.dropouts or {}).values())
 
 
 def _cause(error: Exception) -> str:

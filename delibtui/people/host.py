@@ -16,7 +16,7 @@ from delibtui.episodes.clients import Clients
 from delibtui.episodes.driver import EpisodeFailed
 from delibtui.people.admission import Admission, Door
 from delibtui.people.bonus import own_figures, unfinished_bonus
-from delibtui.people.groups import Groups, ended_by_dropout
+from delibtui.people.groups import Groups
 from delibtui.people.page import Game, GameEnd, Page, PlayerKind
 from delibtui.people.procedure import QUIZ_TRIES, Procedure
 from delibtui.people.schedule import Schedule
@@ -135,7 +135,7 @@ class Host:
         elif person.page == "brief":
             self._turn_to(person, "ready")
             self.groups.go_on(self.groups.games[str(person.episode)])
-        elif person.page == "result" and self.groups.is_playing(person):
+        elif person.page == "result" and person.is_playing:
             self._turn_to(person, "brief")
         elif person.page == "result" and self.procedure.survey:
             self._turn_to(person, "survey")
@@ -159,7 +159,7 @@ class Host:
 
     def leave(self, *people: Participant) -> None:
         """By choice, or when their time is up. Several are of one table."""
-        if not self.groups.is_playing(first := people[0]):
+        if not (first := people[0]).is_playing:
             if not first.ending:
                 end_part(self._store, first, "completed" if first.arm else "dropped")
             return
@@ -236,9 +236,9 @@ class Host:
         for row in select_participants(self._store, "run = ? AND withdrawn_at NOT NULL", self.run):
             if (person := self.everyone[row.name]).withdrawn_at:
                 continue
-            if self.groups.is_playing(person):
+            if person.is_playing:
                 self.groups.drop([person], end=True)
-            if not self.groups.is_playing(person):
+            if not person.is_playing:
                 self._by_cookie.pop(person.cookie_hash or "", None)
                 vars(person).update(vars(row))
 
@@ -295,7 +295,7 @@ class Host:
             return self.procedure.lobby_limit_s
         if person.page == "play":
             return self.procedure.move_limit_s if game and game.turn else None
-        is_between_games = person.page == "result" and self.groups.is_playing(person)
+        is_between_games = person.page == "result" and person.is_playing
         is_limited = is_between_games or person.page in ("instructions", "quiz", "brief")
         return self.procedure.page_limit_s if is_limited else None
 
@@ -323,8 +323,8 @@ class Host:
         if not (played := self.groups.result_of(person)):
             return None
         episode, seat = played.episode, str(person.seat)
-        cut: GameEnd = "dropout" if ended_by_dropout(episode) else "fault"
-        is_last = not self.groups.is_playing(person)
+        cut: GameEnd = "dropout" if episode.ended_by_dropout else "fault"
+        is_last = not person.is_playing
         lost = max(self.procedure.games_each - len(person.bonuses), 0) if is_last else 0
         for_lost = lost * unfinished_bonus(self.procedure)
         is_theirs = episode.metrics and played.people[seat].has_payoff

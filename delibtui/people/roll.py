@@ -7,10 +7,15 @@ from typing import Literal
 
 from delibtui.episodes.arms import arm_labels, group_arms
 from delibtui.errors import InputError
-from delibtui.people.admission import MOST_SEATED_A_PLACE
 from delibtui.store.database import Store
 from delibtui.store.episodes import Episode, episodes_of_run, require_runs
-from delibtui.store.participants import Participant, ServedRun, participants_of, served_run
+from delibtui.store.participants import (
+    Participant,
+    ServedRun,
+    participants_of,
+    places_left,
+    served_run,
+)
 
 SERVER_SILENT_S, AWAY_S = 10, 30
 
@@ -62,10 +67,7 @@ class Roll:
     @property
     def places_left(self) -> int:
         """The budget may allow fewer."""
-        places = int(self.served.people["places"])
-        held = sum(person.holds_place for person in self.people)
-        seated = sum(bool(person.arm) or not person.ending for person in self.people)
-        return max(min(places - held, MOST_SEATED_A_PLACE * places - seated), 0)
+        return places_left(int(self.served.people["places"]), self.people)
 
     def is_away(self, person: Participant) -> bool:
         """Nobody is seen while the server is down."""

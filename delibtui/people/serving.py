@@ -12,7 +12,6 @@ from delibtui.episodes.clients import Notify
 from delibtui.episodes.temperature import refusers
 from delibtui.errors import InputError
 from delibtui.people.admission import Admission, GameCost
-from delibtui.people.groups import Groups
 from delibtui.people.host import Host
 from delibtui.people.live import clients_for_people
 from delibtui.people.procedure import Procedure
@@ -91,7 +90,7 @@ def _schedule(store: Store, study: PeopleStudy, run: str) -> Schedule:
         if not episode.participants and any(map(is_human, episode.players.values())):
             raise InputError(f"People have played in the run {run}. Give the study another `name`.")
     people, earlier = participants_of(store, run), served_run(store, run)
-    if any(Groups.is_playing(person) and person.arm not in schedule.arms for person in people):
+    if any(person.is_playing and person.arm not in schedule.arms for person in people):
         raise InputError(f"Participants of {run} are in an arm that the study has lost. {anew}")
     if people and earlier:
         was = Procedure.model_validate(earlier.people)

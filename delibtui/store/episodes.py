@@ -91,6 +91,11 @@ class Episode:
     price_table: str | None = None  # set if its cost is an estimate from one
 
     @property
+    def ended_by_dropout(self) -> bool:
+        """Someone left, and no stand-in took over."""
+        return any(not left["stand_in"] for left in (self.dropouts or {}).values())
+
+    @property
     def movers(self) -> Mapping[str, str]:
         """The players, with any stand-ins in the seats that they took over."""
         gone = (self.dropouts or {}).items()

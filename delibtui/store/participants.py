@@ -2,11 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 from delibtui.store.database import Store, now, to_json
+
+# Dropouts' places are offered again, but only so often, or a leaked link could cost any sum.
+MOST_SEATED_A_PLACE = 2
 
 # `ready` is the brief of one who has read it, and waits for the rest of the table.
 PageName = Literal[
@@ -46,6 +49,11 @@ class Participant:
         return self.ending in (None, "completed") and not self.met_fault
 
     @property
+    def is_playing(self) -> bool:
+        """Whether it has a game that is not over, even if it has yet to begin."""
+        return bool(self.episode and not self.ending and self.episode not in self.bonuses)
+
+    @property
     def bonus(self) -> float:
         return round(sum(self.bonuses.values()), 2)
 
@@ -61,6 +69,12 @@ class ServedRun:
 
 COLUMNS = tuple(column.name for column in fields(Participant))
 JSON_COLUMNS = ("answers", "bonuses")
+
+
+def places_left(places: int, everyone: Collection[Participant]) -> int:
+    held = sum(person.holds_place for person in everyone)
+    seated = sum(bool(person.arm) or not person.ending for person in everyone)  # or yet to be
+    return max(min(places - held, MOST_SEATED_A_PLACE * places - seated), 0)
 
 
 def token_hash(token: str) -> str:

@@ -13,6 +13,7 @@ from delibtui.engine.schema import IllegalMove
 from delibtui.engine.script import ACCEPT_KEY
 from delibtui.people.page import Game, Page
 from delibtui.people.procedure import QUIZ_TRIES, Exit, Procedure
+from delibtui.store.move_times import Activity
 from delibtui.web import boards, forms, prose, talk
 from delibtui.web.controls import Entered, against_the_rules, entered_in, first
 from delibtui.web.forms import MoveForm, Posted, QuizForm, SurveyForm, WorksheetForm
@@ -20,7 +21,6 @@ from delibtui.web.wording import Wording
 
 RIGHT_TO_LEFT = ("ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi")
 ARROWS = ("up", "left", "right", "down")
-COUNTS = ("keys", "pastes", "tab_switches")
 
 
 def _clock(seconds: float) -> str:
@@ -140,7 +140,7 @@ def _play(
         "is_at_sheet": is_at_sheet,
         "tools": _last_results(game.person.notes),
         "buttons": _buttons(move),
-        "counts": {name: first(entered, name) for name in COUNTS},
+        "counts": {name: first(entered, name) for name in Activity._fields},
         "bots": words.listed(bots),
         "meaning": words.text(prose.meaning_of_facts(move.aids)),
     }
